@@ -1,0 +1,26 @@
+"""What an agent owes and awaits, so that one call restores an agent that lost its context."""
+
+from bellpull.broker.messages.models import Envelope
+from bellpull.broker.model import LuaList, Millis, Model
+from bellpull.broker.store import Script, Session
+
+LIST_LENGTH = 100
+
+
+class OpenRequest(Model):
+    envelope: Envelope
+    deadline_at: Millis
+    body: str | None = None
+
+
+class Agenda(Model):
+    leases: LuaList[Envelope]
+    requests_owed: LuaList[OpenRequest]
+    requests_awaited: LuaList[OpenRequest]
+
+
+_AGENDA = Script(__file__, "agenda", Agenda)
+
+
+async def of_caller(session: Session) -> Agenda:
+    return await session.run(_AGENDA, limit=LIST_LENGTH)

@@ -1,0 +1,14 @@
+#!lua flags=allow-oom
+-- Takes the rows that are due by moving them into the future. If their job never commits, they
+-- simply fall due again.
+--   args: limit, lease_ms
+--   returns: the rows' names
+
+local rows = read('ZRANGE', keys.due, '-inf', now, 'BYSCORE', 'LIMIT', 0, args.limit)
+for _, row in ipairs(rows) do write('ZADD', keys.due, now + args.lease_ms, row) end
+
+if #rows == 0 then
+  local next_at = read('ZRANGE', keys.due, 0, 0, 'WITHSCORES')[2]
+  hints.park('due', math.min(tonumber(next_at) or math.huge, now + due.LOOK_MS))
+end
+return { rows = rows }

@@ -1,0 +1,1 @@
+"""Workspaces, agents and the keys that prove who is calling."""

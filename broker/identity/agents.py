@@ -1,0 +1,123 @@
+"""Agents: their profiles, catalogs and keys."""
+
+import json
+from collections.abc import Mapping
+
+from pydantic import Field, JsonValue
+
+from bellpull.broker.identity.workspaces import Workspace
+from bellpull.broker.model import LuaList, Millis, Model, Nothing, json_text
+from bellpull.broker.store import Key, KeyKind, Once, Script, Session
+
+
+class Profile(Model):
+    name: str | None = None
+    description: str | None = None
+    roles: LuaList[str] = []
+    project: str | None = None
+    worktree: str | None = None
+    # How many requests it may hold at once.
+    concurrency: int = 1
+
+
+class ProfileChanges(Model):
+    """None keeps a field, and an empty text clears it."""
+
+    description: str | None = None
+    roles: list[str] | None = None
+    project: str | None = None
+    worktree: str | None = None
+    concurrency: int | None = None
+
+
+class Agent(Profile):
+    id: str
+    label: str
+    created_at: Millis
+    active_at: Millis | None = None
+    revoked_at: Millis | None = None
+    # Alternating names and JSON texts.
+    catalog_fields: LuaList[str]
+
+    @property
+    def catalog(self) -> dict[str, JsonValue]:
+        stored = zip(self.catalog_fields[::2], self.catalog_fields[1::2], strict=True)
+        return {"status": "available", **{name: json.loads(text) for name, text in sorted(stored)}}
+
+
+class Identity(Model):
+    workspace: Workspace
+    agent: Agent | None = None
+
+
+class Directory(Model):
+    agents: LuaList[Agent]
+    my_id: str | None = None
+
+
+class Keyed(Model):
+    agent: Agent
+    repeated: bool = False
+    # None on a repeat: a secret is shown once.
+    secret: str | None = Field(None, repr=False)
+
+
+_AUTHENTICATE = Script(__file__, "authenticate", Identity)
+_ADD = Script(__file__, "add_agent", Keyed)
+_ROTATE_KEY = Script(__file__, "rotate_agent_key", Keyed)
+_UPDATE = Script(__file__, "update_agent", Agent)
+_GET = Script(__file__, "get_agent", Agent)
+_LIST = Script(__file__, "list_agents", Directory)
+_UPDATE_CATALOG = Script(__file__, "update_catalog", Agent)
+_REVOKE = Script(__file__, "revoke_agent", Agent)
+_SETTLE_ESTATES = Script(__file__, "settle_estates", Nothing)
+
+
+async def authenticate(session: Session) -> Identity:
+    return await session.run(_AUTHENTICATE)
+
+
+async def add(session: Session, profile: Profile, idempotency_key: str | None = None) -> Keyed:
+    once = Once.of(idempotency_key, "agent", profile)
+    return await _with_new_key(session, _ADD, profile=profile, once=once)
+
+
+async def rotate_key(session: Session, agent: str, idempotency_key: str | None = None) -> Keyed:
+    once = Once.of(idempotency_key, "key", agent.lower())
+    return await _with_new_key(session, _ROTATE_KEY, agent=agent, once=once)
+
+
+async def _with_new_key(session: Session, script: Script[Keyed], **args: object) -> Keyed:
+    key = Key.new(KeyKind.AGENT)
+    keyed = await session.run(script, digest=key.digest, **args)
+    return keyed if keyed.repeated else keyed.model_copy(update={"secret": key.secret})
+
+
+async def update(session: Session, agent: str, changes: ProfileChanges) -> Agent:
+    given = changes.model_dump(exclude_none=True)
+    cleared = {field: False for field, value in given.items() if value == ""}
+    return await session.run(_UPDATE, agent=agent, changes=given | cleared)
+
+
+async def get(session: Session, agent: str | None = None) -> Agent:
+    return await session.run(_GET, agent=agent)
+
+
+async def list_live(session: Session) -> Directory:
+    listed = await session.run(_LIST)
+    by_name = sorted(listed.agents, key=lambda agent: agent.label.lower())
+    return Directory(agents=by_name, my_id=listed.my_id)
+
+
+async def update_catalog(session: Session, fields: Mapping[str, JsonValue]) -> Agent:
+    """Merges `fields` into the caller's catalog. None removes a field."""
+    texts = {name: json_text(value) for name, value in fields.items()}
+    return await session.run(_UPDATE_CATALOG, fields=texts)
+
+
+async def revoke(session: Session, agent: str) -> Agent:
+    return await session.run(_REVOKE, agent=agent)
+
+
+async def settle_estates(session: Session, ids: list[str]) -> None:
+    await session.run(_SETTLE_ESTATES, ids=ids)

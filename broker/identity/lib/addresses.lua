@@ -1,0 +1,72 @@
+-- From what a caller typed to agents of its workspace.
+
+local function by_id(id)
+  local agent = agents.get(id)
+  return agent and agent.workspace_id == workspace.id and agent or nil
+end
+
+-- A name, an id or `agent:ID`. An id also finds a revoked agent.
+function addresses.lookup(address)
+  address = address:lower()
+  local id = address:match('^agent:(.*)') or read('HGET', keys.agent_names(workspace.id), address)
+  return by_id(id or address)
+end
+
+function addresses.agent(address)
+  local agent = addresses.lookup(address)
+  if not agent or agent.revoked_at then
+    local sample = read('HRANDFIELD', keys.agent_names(workspace.id), 1000)
+    refuse('agent_not_found',
+      ("No live agent is called '%s' here; list_agents shows who is."):format(address),
+      { address = address }, address, sample)
+  end
+  return agent
+end
+
+-- The holders of a role that are nearest to the caller, who is never among them.
+local function holders(role)
+  local near = { worktree = {}, project = {}, workspace = {} }
+  for _, id in ipairs(read('ZRANGE', keys.role(workspace.id .. ':' .. role), 0, -1)) do
+    local agent = agents.get(id)
+    if agent ~= me then
+      table.insert(near.workspace, agent)
+      for _, label in ipairs({ 'worktree', 'project' }) do
+        if me[label] and agent[label] == me[label] then table.insert(near[label], agent) end
+      end
+    end
+  end
+  for _, scope in ipairs({ 'worktree', 'project', 'workspace' }) do
+    if #near[scope] > 0 then return near[scope] end
+  end
+  refuse('agent_not_found',
+    ("No other agent holds the role '%s'; list_agents shows roles."):format(role),
+    { address = 'role:' .. role })
+end
+
+local function expand(address)
+  local role = address:lower():match('^role:(.*)')
+  return role and holders(role) or { addresses.agent(address) }
+end
+
+-- Everyone whom the addresses name, once each.
+function addresses.everyone(list)
+  local found, seen = {}, {}
+  check_limit('too_large', 'recipient_limit', #list, 'That is too many recipients.')
+  for _, address in ipairs(list) do
+    for _, agent in ipairs(expand(address)) do
+      if not seen[agent] then found[#found + 1], seen[agent] = agent, true end
+    end
+    check_limit('too_large', 'recipient_limit', #found, 'That is too many recipients.')
+  end
+  return found
+end
+
+function addresses.one(address)
+  local found = expand(address)
+  if #found > 1 then
+    refuse('invalid_recipient',
+      ("'%s' is %d agents, and this goes to exactly one. Name one of them."):format(address, #found),
+      { candidates = map(found, agents.label) })
+  end
+  return found[1]
+end

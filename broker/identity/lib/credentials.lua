@@ -1,0 +1,51 @@
+-- A credential is the stored side of a key. Its id comes from the key's digest, so one read finds it.
+
+records.define(credentials, keys.credential, function(record)
+  if record.kind == 'join_code' and not record.used_at and not record.revoked_at then
+    return { [keys.join_codes(record.workspace_id)] = record.expires_at }
+  end
+  return {}
+end)
+
+function credentials.issue(digest, fields)
+  return credentials.create(merged(fields, { id = as_uuid(digest), digest = digest, created_at = now }))
+end
+
+local function reject(why)
+  refuse('unauthorized', why .. " Ask the workspace's owner for a new one.")
+end
+
+local function check_join_code()
+  if credential.revoked_at then reject('This join code was revoked.') end
+  if credential.used_at then
+    if not once.recall() then reject('This join code has already been used.') end
+  elseif credential.expires_at <= now then
+    reject('This join code has expired.')
+  end
+end
+
+local function check_claims()
+  local team = call.claimed_workspace
+  if team and team:lower() ~= workspace.name:lower() and team:lower() ~= workspace.id then
+    refuse('identity_mismatch',
+      ("This key belongs to the workspace '%s'. Name that team, or none."):format(workspace.name))
+  end
+  for _, name in ipairs(call.claimed_agents) do
+    if not me or addresses.lookup(name) ~= me then
+      refuse('identity_mismatch', ("This key is %s's, and only the key says who is calling. "
+        .. "Leave out 'from' and 'agent_id'."):format(me and agents.label(me) or 'the owner'))
+    end
+  end
+end
+
+-- Sets `credential`, `workspace` and `me` from the call's key, or refuses.
+function credentials.authenticate()
+  credential = credentials.get(as_uuid(call.digest))
+  me = credential and credential.agent_id and agents.get(credential.agent_id)
+  if not credential or credential.digest ~= call.digest or (me and me.revoked_at) then
+    reject('This key is unknown, or was revoked or replaced.')
+  end
+  workspace = workspaces.get(credential.workspace_id)
+  if credential.kind == 'join_code' then check_join_code() end
+  check_claims()
+end

@@ -1,0 +1,30 @@
+-- What a revoked agent leaves behind.
+
+local function return_message(message, agent)
+  -- Mail that it read and set aside was not lost, and a request's failure has already been told.
+  local lost = message.kind ~= 'request' and (not message.read_at or message.state == 'claimed')
+  messages.finish(message, 'returned')
+  if not lost then return end
+  local content = contents.get(message.content_id)
+  notices.tell_sender(message, {
+    kind = 'bounce',
+    wake = true,
+    subject = 'Returned: ' .. (content.subject or '(no subject)'),
+    body = ('%s was archived before it dealt with your message:\n\n%s'):format(
+      agents.label(agent), content.body),
+  })
+end
+
+-- Settles one batch, and leaves a due row if more remains.
+function estates.settle(agent)
+  local owed = records.first(requests, keys.requests_owed(agent.id), BATCH)
+  for _, request in ipairs(owed) do
+    requests.fail(request, agents.label(agent) .. ' was archived before it answered.', 'returned')
+  end
+  local open = records.first(messages, keys.open(agent.id), BATCH)
+  for _, message in ipairs(open) do return_message(message, agent) end
+
+  due.set('estate', agent.id, math.max(#owed, #open) == BATCH and now)
+  -- Its parked calls should learn at once that their key is dead.
+  hints.send(agent.id)
+end

@@ -1,0 +1,32 @@
+"""What agents, roles and workspaces may be called."""
+
+import re
+
+from bellpull.broker.errors import Code, Refusal
+
+# The sender of system notices.
+SYSTEM_NAME = "bellpull"
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+def checked_name(text: str, what: str = "name") -> str:
+    name = text.strip()
+    if not _NAME.fullmatch(name):
+        raise Refusal(
+            Code.INVALID_NAME,
+            f"{name[:80]!r} cannot be a {what}. Use 1-64 letters, digits, '.', '_' or '-', "
+            "starting with a letter or digit.",
+        )
+    return name
+
+
+def checked_agent_name(text: str) -> str:
+    name = checked_name(text)
+    if name.lower() == SYSTEM_NAME:
+        raise Refusal(Code.INVALID_NAME, f"The name '{SYSTEM_NAME}' is reserved. Choose another.")
+    return name
+
+
+def checked_roles(texts: list[str]) -> list[str]:
+    return sorted({checked_name(text, "role").lower() for text in texts})

@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- Revokes an agent: its key stops working and its name is free. Repeating it by id is harmless.
+-- What it leaves behind is settled here, or as due work if there is a lot.
+--   args: agent
+
+local agent = addresses.lookup(args.agent) or addresses.agent(args.agent)
+if not agent.revoked_at then
+  agents.update(agent, { revoked_at = now })
+  if agent.name then write('HDEL', keys.agent_names(workspace.id), agent.name:lower()) end
+  estates.settle(agent)
+end
+return agents.view(agent)

@@ -1,0 +1,8 @@
+#!lua
+-- Changes an agent's profile. A `false` clears its field.
+--   args: agent, changes
+
+local agent = agents.update(addresses.agent(args.agent), args.changes)
+-- A higher concurrency may let a queued request through.
+hints.send(agent.id)
+return agents.view(agent)

@@ -1,0 +1,41 @@
+"""Workspaces. The operator, who is whoever can reach the store, makes them."""
+
+from bellpull.broker.identity.names import checked_name
+from bellpull.broker.model import LuaList, Millis, Model
+from bellpull.broker.store import Key, Script, Session
+
+
+class Workspace(Model):
+    id: str
+    name: str
+    allow_private_urls: bool = False
+    created_at: Millis
+
+
+class _Listed(Model):
+    workspaces: LuaList[Workspace]
+
+
+_CREATE = Script(__file__, "create_workspace", Workspace)
+_LIST = Script(__file__, "list_workspaces", _Listed)
+_ROTATE_KEY = Script(__file__, "rotate_owner_key", Workspace)
+
+
+async def create(
+    session: Session, name: str, owner_key: Key, *, allow_private_urls: bool = False
+) -> Workspace:
+    return await session.run(
+        _CREATE,
+        name=checked_name(name),
+        allow_private_urls=allow_private_urls,
+        digest=owner_key.digest,
+    )
+
+
+async def list_all(session: Session) -> list[Workspace]:
+    listed = await session.run(_LIST)
+    return sorted(listed.workspaces, key=lambda workspace: workspace.name.lower())
+
+
+async def rotate_key(session: Session, name: str, owner_key: Key) -> Workspace:
+    return await session.run(_ROTATE_KEY, name=name.strip(), digest=owner_key.digest)

@@ -1,0 +1,82 @@
+#!lua flags=allow-oom
+-- Finishes messages, perhaps with one reply to their one sender.
+--   args: message_ids, run_id?, reply? (a draft), once?
+--   returns: the ids acked, those skipped with a reason, and the reply's receipt
+--   refuses: reply_ambiguous, reply_no_sender, reply_no_new_messages, and what a send refuses
+
+local first = once.recall()
+if first then return first end
+
+local reply_digest = args.reply and redis.sha1hex(args.reply.body)
+
+local function is_unanswered_request(message)
+  return message.kind == 'request' and requests.can_be_answered(requests.get(message.id))
+end
+
+local function objection(message)
+  if args.run_id and message.run_id and message.run_id ~= args.run_id then return 'lease_lost' end
+  if message.state == 'claimed' or message.ack_owed then return nil end
+  if args.reply and is_unanswered_request(message) then return nil end
+  if message.state == 'acked' then return 'already_acked' end
+  if message.state ~= 'pending' then return message.state end
+  local lapsed = message.run_id and not message.released
+  if not (args.reply or lapsed or message.kind == 'probe') then return 'not_claimed' end
+end
+
+-- With nothing to ack, a reply's text would vanish. That is only right for a stale run or a retry.
+local function check_reply_may_be_dropped(skipped)
+  for _, skip in ipairs(skipped) do
+    if skip.reason == 'lease_lost' then return end
+    if skip.reason == 'already_acked' and messages.get(skip.id).reply_digest == reply_digest then return end
+  end
+  refuse('reply_no_new_messages',
+    'None of these messages is left to ack, so no reply went out. Use send_message to say more.',
+    { skipped = skipped })
+end
+
+-- The message that the reply is to: the request if there is one, else the newest.
+local function replied_to(batch)
+  local original, request
+  for _, message in ipairs(pages.in_order({ batch })) do
+    if message.from_id then
+      local is_request = is_unanswered_request(message)
+      if (original and original.from_id ~= message.from_id) or (request and is_request) then
+        refuse('reply_ambiguous', 'One reply_text cannot go to several senders or answer several '
+          .. 'requests, so nothing was acked. Ack them separately.')
+      end
+      original, request = message, request or (is_request and message)
+    end
+  end
+  if not original then
+    refuse('reply_no_sender', 'These messages are from bellpull itself. Ack them without reply_text.')
+  end
+  return request or original
+end
+
+local function plan_reply(original)
+  local address = 'agent:' .. original.from_id
+  -- An answer is kept even if its caller is gone; any other reply needs someone to read it.
+  local sender = is_unanswered_request(original) and addresses.lookup(address) or addresses.agent(address)
+  return sending.plan({ sender }, args.reply, original)
+end
+
+local batch, skipped = leases.sift(args.message_ids, objection)
+if args.reply and #batch == 0 then check_reply_may_be_dropped(skipped) end
+local plan = args.reply and #batch > 0 and plan_reply(replied_to(batch))
+
+local reply = plan and sending.commit(plan)[1]
+for _, message in ipairs(batch) do
+  if reply and message.from_id then sending.mark_replied(message) end
+  if messages.is_open(message) then messages.finish(message, 'acked') end
+  if reply or message.ack_owed then
+    messages.update(message, { ack_owed = false, reply_digest = reply_digest or false })
+  end
+end
+
+local result = {
+  acked = map(batch, function(message) return message.id end),
+  skipped = skipped,
+  reply = reply and sending.receipt(reply) or nil,
+}
+if batch[1] then messages.remember_ack(batch[1], result) end
+return result

@@ -1,0 +1,46 @@
+#!lua flags=allow-oom
+-- Leases the caller's oldest claimable messages to a run. A run that still holds messages gets
+-- those again, with neither a longer lease nor another attempt counted.
+--   args: run_id, limit, lease_ms, waking_only, message_ids? (just these)
+--   returns: the messages; parks if there are none
+
+local function is_held(message)
+  return message.state == 'claimed' and message.run_id == args.run_id
+end
+
+local function targeted()
+  -- This expires overdue requests, which may give a named one its turn.
+  turns.offered(me)
+  return (leases.sift(args.message_ids, function(message)
+    if is_held(message) then return nil end
+    if message.kind == 'request' then requests.expire_if_overdue(requests.get(message.id)) end
+    if message.state ~= 'pending' or turns.ahead_of(message) > 0 then return 'unavailable' end
+  end))
+end
+
+local function candidates()
+  if args.message_ids then return { targeted() }, args.limit end
+  local held = leases.held_by(args.run_id)
+  if #held > 0 then return { held }, #held end
+  return {
+    turns.offered(me),
+    records.first(messages, keys.ready_waking(me.id), args.limit),
+    args.waking_only and {} or records.first(messages, keys.ready_quiet(me.id), args.limit),
+  }, args.limit
+end
+
+leases.return_lapsed(me.id)
+local lists, limit = candidates()
+local expires_at, granted = now + args.lease_ms, false
+local claimed = pages.show(pages.in_order(lists), limit, function(message)
+  if is_held(message) then return end
+  leases.grant(message, args.run_id, expires_at)
+  granted = true
+end)
+
+if granted then due.no_later_than('leases', me.id, expires_at) end
+if #claimed == 0 then
+  local soonest = math.min(leases.next_lapse(me.id) or math.huge, turns.next_deadline(me) or math.huge)
+  hints.park(me.id, soonest < math.huge and soonest or nil)
+end
+return { run_id = args.run_id, messages = claimed }

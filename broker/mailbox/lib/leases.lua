@@ -1,0 +1,73 @@
+-- A lease gives one run a message until a time. One due row per inbox covers all its leases.
+
+function leases.grant(message, run_id, expires_at)
+  messages.update(message, {
+    state = 'claimed',
+    run_id = run_id,
+    lease_expires_at = expires_at,
+    claimed_at = now,
+    released = false,
+    attempts = (message.attempts or 0) + 1,
+  })
+end
+
+-- Puts a message back in its original place.
+function leases.put_back(message, fields)
+  messages.update(message, merged({ state = 'pending', lease_expires_at = false }, fields))
+  hints.send(message.to_id)
+end
+
+local function bury(message)
+  local reason = ('%s claimed it %d times and never finished, so it is now a dead letter.'):format(
+    message.to_name, message.lapses)
+  if message.kind == 'request' then
+    requests.fail(requests.get(message.id), 'Your request failed: ' .. reason, 'dead')
+  else
+    messages.finish(message, 'dead')
+    notices.tell_sender(message,
+      { kind = 'system', wake = true, body = 'Your message was not processed: ' .. reason })
+  end
+end
+
+-- The run id stays, so that a slow holder can still ack what nobody else has taken.
+local function lapse(message)
+  leases.put_back(message, { lapses = (message.lapses or 0) + 1 })
+  if message.lapses >= limits.lapse_limit then bury(message) end
+end
+
+function leases.next_lapse(agent_id)
+  return tonumber(read('ZRANGE', keys.leased(agent_id), 0, 0, 'WITHSCORES')[2])
+end
+
+function leases.return_lapsed(agent_id)
+  local ids = read('ZRANGE', keys.leased(agent_id), '-inf', now, 'BYSCORE', 'LIMIT', 0, 5 * BATCH)
+  for _, message in ipairs(map(ids, messages.get)) do lapse(message) end
+end
+
+function leases.held_by(run_id)
+  return records.first(messages, keys.run(me.id .. ':' .. run_id), BATCH)
+end
+
+-- Sorts ids into the caller's messages that `objection` lets through, and the rest with a reason.
+function leases.sift(ids, objection)
+  local accepted, skipped = {}, {}
+  for _, id in ipairs(ids) do
+    local message = messages.get(id)
+    local reason = (not message or message.to_id ~= me.id) and 'not_found' or objection(message)
+    if reason then
+      skipped[#skipped + 1] = { id = id, reason = reason }
+    else
+      accepted[#accepted + 1] = message
+    end
+  end
+  return accepted, skipped
+end
+
+-- The messages that a run still holds, of `ids` or else of all.
+function leases.still_held(run_id, ids)
+  leases.return_lapsed(me.id)
+  if not ids then return leases.held_by(run_id), {} end
+  return leases.sift(ids, function(message)
+    if message.state ~= 'claimed' or message.run_id ~= run_id then return 'lease_lost' end
+  end)
+end

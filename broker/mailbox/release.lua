@@ -1,0 +1,7 @@
+#!lua flags=allow-oom
+-- Hands a run's messages back. Unlike a lapse, this brings them no nearer to being dead.
+--   args: run_id, message_ids? (just these)
+
+local held, skipped = leases.still_held(args.run_id, args.message_ids)
+for _, message in ipairs(held) do leases.put_back(message, { released = true }) end
+return { changed = held, skipped = skipped }

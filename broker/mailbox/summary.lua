@@ -1,0 +1,13 @@
+#!lua flags=no-writes
+-- Counts of the caller's unfinished mail. A lapsed lease counts as pending.
+
+local open = read('ZCARD', keys.open(me.id))
+local claimed = read('ZCOUNT', keys.leased(me.id), now + 1, '+inf')
+return {
+  pending = open - claimed,
+  claimed = claimed,
+  unacked = open,
+  probes_waiting = read('ZCARD', keys.probes(me.id)),
+  next_since = tallies.get(me.id).seq,
+  now = now,
+}

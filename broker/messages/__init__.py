@@ -1,0 +1,1 @@
+"""Messages: immutable envelopes, their content, and sending them."""

@@ -1,0 +1,36 @@
+-- Whether the caller may send to these agents now. `check` only reads; `charge` follows it.
+
+local WINDOW_MS = 60000
+
+local function used_in_window(tally)
+  return tally.window_ends_at > now and tally.sent_in_window or 0
+end
+
+local function check_rate(count)
+  local tally = tallies.get(me.id)
+  if used_in_window(tally) + count <= limits.rate_limit then return end
+  local wait = math.max(math.ceil((tally.window_ends_at - now) / 1000), 1)
+  refuse('rate_limited',
+    ('You may send %d messages a minute (BELLPULL_RATE_LIMIT). Try again in %d s.'):format(
+      limits.rate_limit, wait),
+    { limit = 'BELLPULL_RATE_LIMIT', max = limits.rate_limit, retry_after_seconds = wait })
+end
+
+function admission.check(recipients)
+  for _, recipient in ipairs(recipients) do
+    if recipient == me then
+      refuse('invalid_recipient', 'You cannot send to yourself. Name another agent.')
+    end
+    check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
+      agents.label(recipient) .. ' has too much unread mail; try again when it has read some.')
+  end
+  if #recipients > 0 then check_rate(#recipients) end
+end
+
+function admission.charge(recipients)
+  local tally = tallies.get(me.id)
+  tallies.update(tally, {
+    sent_in_window = used_in_window(tally) + #recipients,
+    window_ends_at = tally.window_ends_at > now and tally.window_ends_at or now + WINDOW_MS,
+  })
+end

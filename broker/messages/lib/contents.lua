@@ -1,0 +1,45 @@
+-- What a message says. It is stored once, however many messages point at it.
+
+local FIELDS = { 'body', 'subject', 'data_json', 'body_is_json' }
+
+function contents.check_size(draft, setting)
+  local size = #draft.body + #(draft.data_json or '')
+  check_limit('too_large', setting, size, ('The text is %d bytes.'):format(size))
+end
+
+function contents.create(draft)
+  local id = new_id()
+  local command = { 'HSET', keys.content(id) }
+  for _, field in ipairs(FIELDS) do
+    if draft[field] then
+      command[#command + 1] = field
+      command[#command + 1] = tostring(draft[field])
+    end
+  end
+  write(unpack(command))
+  return id
+end
+
+function contents.get(id)
+  local content = {}
+  for i, value in ipairs(read('HMGET', keys.content(id), unpack(FIELDS))) do
+    content[FIELDS[i]] = value or nil
+  end
+  return content
+end
+
+-- Keeps the call's idempotency key for as long as this content.
+function contents.remember_once(id, made)
+  local once_key = once.remember(made)
+  if once_key then write('HSET', keys.content(id), 'once_key', once_key) end
+end
+
+function contents.hold(id)
+  write('HINCRBY', keys.content(id), 'holders', 1)
+end
+
+function contents.let_go(id)
+  local key = keys.content(id)
+  if write('HINCRBY', key, 'holders', -1) > 0 then return end
+  write('DEL', key, read('HGET', key, 'once_key') or key)
+end

@@ -1,0 +1,126 @@
+-- A message's life:
+--
+--   pending ──claim──► claimed ──ack──► acked
+--     ▲ │                │  └─last lapse─► dead
+--     └─┼─lapse, release─┘
+--       └─► acked (read or replied to) | returned | expired
+
+local function offered_from(message)
+  if message.wake then return keys.ready_waking(message.to_id) end
+  return keys.ready_quiet(message.to_id)
+end
+
+local function places(message)
+  if message.state == 'dead' then return { [keys.dead(message.workspace_id)] = message.ended_at } end
+  if not messages.is_open(message) then return { [keys.finished] = message.ended_at } end
+
+  local to, seq = message.to_id, message.seq
+  local at = { [keys.open(to)] = seq }
+  if message.takes_turn then at[keys.turns(to)] = seq end
+  if message.kind == 'probe' then at[keys.probes(to)] = seq end
+  if message.state == 'claimed' then
+    at[keys.leased(to)] = message.lease_expires_at
+    at[keys.run(to .. ':' .. message.run_id)] = seq
+    return at
+  end
+  if not message.takes_turn then at[offered_from(message)] = seq end
+  if message.read_at then at[keys.read_unfinished] = message.read_at else at[keys.unread(to)] = seq end
+  return at
+end
+
+local stored = records.define({}, keys.message, places)
+messages.get = stored.get
+
+function messages.is_open(message)
+  return message.state == 'pending' or message.state == 'claimed'
+end
+
+-- The state as its sender's receipt puts it: `delivered` only once the recipient has seen it.
+local function receipt_state(message)
+  return message.state == 'pending' and message.read_at and 'delivered' or message.state
+end
+
+local function count_receipt(message, change)
+  if not message.from_id then return end
+  local tally, state = tallies.get(message.from_id), receipt_state(message)
+  tally.sent[state] = (tally.sent[state] or 0) + change
+  tallies.update(tally, {})
+end
+
+function messages.update(message, fields)
+  count_receipt(message, -1)
+  stored.update(message, fields)
+  count_receipt(message, 1)
+  return message
+end
+
+-- Stores a message for `to`. `from` is nil when bellpull itself speaks.
+function messages.deliver(from, to, fields)
+  local message = merged({
+    id = fields.id or new_id(),
+    workspace_id = to.workspace_id,
+    from_id = from and from.id,
+    from_name = from and agents.label(from),
+    to_id = to.id,
+    to_name = agents.label(to),
+    state = to.revoked_at and 'returned' or 'pending',
+    created_at = now,
+    ended_at = to.revoked_at and now,
+  }, fields)
+  message.thread_id = message.thread_id or message.id
+  message.seq = feeds.append(keys.inbox, to.id, message.id)
+  message.sent_seq = from and feeds.append(keys.outbox, from.id, message.id)
+  message = stored.create(message)
+  contents.hold(message.content_id)
+  count_receipt(message, 1)
+  hints.send(to.id)
+  return message
+end
+
+function messages.finish(message, state)
+  messages.update(message, {
+    state = state,
+    ended_at = now,
+    acked_at = state == 'acked' and now,
+    lease_expires_at = false,
+  })
+  -- The next request in line can now be claimed.
+  if message.takes_turn then hints.send(message.to_id) end
+  if state == 'acked' and message.ack_requested and not message.answered_at then
+    notices.tell_sender(message, { kind = 'system', body = message.to_name .. ' acked your message.' })
+  end
+end
+
+-- Keeps an ack's idempotency key for as long as this message.
+function messages.remember_ack(message, result)
+  local once_key = once.remember(result)
+  if once_key then stored.update(message, { ack_once_key = once_key }) end
+end
+
+function messages.remove(message)
+  if message.ack_once_key then write('DEL', message.ack_once_key) end
+  feeds.remove(keys.inbox, message.to_id, message.seq)
+  if message.from_id then feeds.remove(keys.outbox, message.from_id, message.sent_seq) end
+  if message.kind == 'request' then requests.remove(requests.get(message.id)) end
+  contents.let_go(message.content_id)
+  stored.delete(message)
+end
+
+function messages.mark_read(message)
+  if me and message.to_id == me.id and not message.read_at then
+    messages.update(message, { read_at = now })
+  end
+end
+
+function messages.involves_me(message)
+  return me ~= nil and (message.to_id == me.id or message.from_id == me.id)
+end
+
+-- A message that the caller sent or received, or any in the workspace for its owner.
+function messages.visible(id)
+  local message = messages.get(id)
+  if message and message.workspace_id == workspace.id and (not me or messages.involves_me(message)) then
+    return message
+  end
+  refuse('not_found', 'No message that you sent or received has that id.', { id = id })
+end

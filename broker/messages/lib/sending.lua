@@ -1,0 +1,63 @@
+-- A send from the caller, in two steps so that a script can finish its own checks between them.
+
+-- The request that this copy would answer: a reply answers the request that it replies to.
+local function request_answered(original, recipient)
+  if not original or original.kind ~= 'request' then return nil end
+  if original.to_id ~= me.id or original.from_id ~= recipient.id then return nil end
+  local request = requests.get(original.id)
+  return requests.can_be_answered(request) and request or nil
+end
+
+-- Refuses, or returns the plan for `sending.commit`. `original` is the message replied to, if any.
+function sending.plan(recipients, draft, original)
+  local plan = { recipients = recipients, draft = draft, original = original, charged = {} }
+  for _, recipient in ipairs(recipients) do
+    local request = request_answered(original, recipient)
+    if request then plan.answers = request else table.insert(plan.charged, recipient) end
+  end
+  contents.check_size(draft, plan.answers and 'answer_limit' or 'body_limit')
+  admission.check(plan.charged)
+  return plan
+end
+
+-- A reply finishes what it replies to. A holder that replies to plain mail may still ack it after.
+function sending.mark_replied(original)
+  messages.mark_read(original)
+  messages.update(original, {
+    answered_at = original.answered_at or now,
+    ack_owed = original.ack_owed
+      or original.state == 'claimed' and original.kind ~= 'request' and not original.ack_requested,
+  })
+  if messages.is_open(original) then messages.finish(original, 'acked') end
+end
+
+-- Returns one message per recipient.
+function sending.commit(plan)
+  local draft, original = plan.draft, plan.original
+  local content_id = contents.create(draft)
+  admission.charge(plan.charged)
+  local sent = map(plan.recipients, function(recipient)
+    if plan.answers and plan.answers.from_id == recipient.id then
+      return requests.answer(plan.answers, 'completed', content_id)
+    end
+    return messages.deliver(me, recipient, {
+      kind = original and 'reply' or 'message',
+      content_id = content_id,
+      wake = draft.wake,
+      ack_requested = draft.ack_requested,
+      in_reply_to = original and original.id,
+      thread_id = original and original.thread_id or draft.thread_id,
+    })
+  end)
+  if original and original.to_id == me.id then sending.mark_replied(original) end
+  return sent
+end
+
+-- What a sender is told of one copy. It is never promised a wake that will not come.
+function sending.receipt(message)
+  return {
+    id = message.id,
+    to = message.to_name,
+    wake = message.wake and 'no_delivery' or 'not_requested',
+  }
+end

@@ -1,0 +1,66 @@
+"""A message as the store holds it."""
+
+import json
+from typing import Literal
+
+from pydantic import JsonValue
+
+from bellpull.broker.identity.names import SYSTEM_NAME
+from bellpull.broker.model import Millis, Model
+
+Kind = Literal["message", "request", "reply", "bounce", "probe", "system"]
+State = Literal["pending", "claimed", "acked", "dead", "returned", "expired"]
+
+
+class Envelope(Model):
+    id: str
+    # Its number in the recipient's inbox, and in the sender's.
+    seq: int
+    sent_seq: int | None = None
+    kind: Kind
+    # What happened, on a message that reports a request's end.
+    event: str | None = None
+    from_id: str | None = None
+    from_name: str = SYSTEM_NAME
+    to_id: str
+    to_name: str
+    thread_id: str
+    in_reply_to: str | None = None
+    task_id: str | None = None
+    request_id: str | None = None
+    wake: bool = False
+    ack_requested: bool = False
+
+    state: State
+    attempts: int = 0
+    lapses: int = 0
+    run_id: str | None = None
+    lease_expires_at: Millis | None = None
+
+    created_at: Millis
+    woken_at: Millis | None = None
+    read_at: Millis | None = None
+    claimed_at: Millis | None = None
+    acked_at: Millis | None = None
+    answered_at: Millis | None = None
+    ended_at: Millis | None = None
+
+
+class Content(Model):
+    body: str
+    subject: str | None = None
+    data_json: str | None = None
+    body_is_json: bool = False
+
+    @property
+    def data(self) -> dict[str, JsonValue] | None:
+        return json.loads(self.data_json) if self.data_json else None
+
+    @property
+    def value(self) -> JsonValue:
+        """The body as it was given: text, or the JSON value that the text spells."""
+        return json.loads(self.body) if self.body_is_json else self.body
+
+
+class Message(Envelope, Content):
+    pass

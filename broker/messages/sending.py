@@ -1,0 +1,45 @@
+"""Sending messages."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from bellpull.broker.messages.models import Content, Envelope
+from bellpull.broker.model import Model
+from bellpull.broker.store import Once, Script, Session
+
+WakeOutlook = Literal["queued", "not_requested", "no_delivery"]
+
+
+class Draft(Content):
+    in_reply_to: str | None = None
+    thread_id: str | None = None
+    wake: bool = True
+    ack_requested: bool = False
+
+
+class Receipt(Model):
+    id: str
+    to: str
+    wake: WakeOutlook
+
+
+class Sent(Model):
+    envelope: Envelope
+    receipts: list[Receipt]
+    repeated: bool = False
+
+
+_SEND = Script(__file__, "send", Sent)
+_SEND_PROBE = Script(__file__, "send_probe", Receipt)
+
+
+async def send(
+    session: Session, to: Sequence[str], draft: Draft, idempotency_key: str | None = None
+) -> Sent:
+    once = Once.of(idempotency_key, "message", sorted(address.lower() for address in to), draft)
+    return await session.run(_SEND, to=to, draft=draft, once=once)
+
+
+async def send_probe(session: Session, agent: str, idempotency_key: str | None = None) -> Receipt:
+    once = Once.of(idempotency_key, "probe", agent.lower())
+    return await session.run(_SEND_PROBE, agent=agent, once=once)

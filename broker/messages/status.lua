@@ -1,0 +1,12 @@
+#!lua flags=no-writes
+-- A message's stamps, and the facts that explain where it stands. Shows no content.
+--   args: id
+--   refuses: not_found
+
+local message = messages.visible(args.id)
+return {
+  envelope = message,
+  now = now,
+  request_status = message.kind == 'request' and requests.status(requests.get(message.id)) or nil,
+  requests_ahead = turns.ahead_of(message),
+}

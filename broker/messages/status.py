@@ -1,0 +1,68 @@
+"""Where a message stands, and why."""
+
+from bellpull.broker.messages.models import Envelope
+from bellpull.broker.model import Millis, Model
+from bellpull.broker.store import Script, Session
+from bellpull.broker.times import iso, spoken
+
+
+class Status(Model):
+    envelope: Envelope
+    now: Millis
+    request_status: str | None = None
+    requests_ahead: int
+
+    @property
+    def why(self) -> str:
+        message = self.envelope
+        to = message.to_name
+        match message.state:
+            case "pending":
+                return self._why_pending()
+            case "claimed":
+                return self._why_claimed()
+            case "acked" if message.answered_at:
+                return f"{to} answered it {self._ago(message.answered_at)}."
+            case "acked" if self.request_status == "pending":
+                return f"{to} acked it {self._ago(message.acked_at)} and still owes an answer."
+            case "acked":
+                return f"{to} finished with it {self._ago(message.acked_at)}."
+            case "dead":
+                return (
+                    f"It is dead: {to} claimed it and let the lease lapse {message.lapses} times. "
+                    "The owner can redrive or purge it."
+                )
+            case "returned":
+                return f"It was returned, because {to} was archived."
+            case "expired":
+                return f"It expired {self._ago(message.ended_at)}, before {to} finished with it."
+
+    def _why_claimed(self) -> str:
+        message = self.envelope
+        until = message.lease_expires_at or self.now
+        if until <= self.now:
+            return f"{message.to_name}'s lease lapsed {self._ago(until)}."
+        return f"{message.to_name} has it leased until {iso(until)}."
+
+    def _why_pending(self) -> str:
+        message = self.envelope
+        to = message.to_name
+        if self.request_status == "expired":
+            return "Its deadline has passed, so it will not be handed out."
+        if self.requests_ahead:
+            return f"It is queued behind {self.requests_ahead} earlier request(s) to {to}."
+        if message.read_at:
+            return f"{to} read it {self._ago(message.read_at)} and has not finished with it."
+        if not message.wake:
+            return f"It is unread. No wake was asked for, so {to} sees it when it next looks."
+        return f"It is unread. {to} has no delivery set, so it sees it when it next looks."
+
+    def _ago(self, then: Millis | None) -> str:
+        return f"{spoken(self.now - (then or self.now))} ago"
+
+
+_STATUS = Script(__file__, "status", Status)
+
+
+async def status(session: Session, message_id: str) -> Status:
+    return await session.run(_STATUS, id=message_id)

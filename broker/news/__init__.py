@@ -1,0 +1,40 @@
+"""The inbox as a feed: what an agent received and sent, in one numbering."""
+
+from bellpull.broker.messages.models import Message
+from bellpull.broker.model import LuaList, Millis, Model
+from bellpull.broker.store import Script, Session
+
+
+class Item(Message):
+    # Its content is not for this reader.
+    withheld: bool = False
+
+
+class Feed(Model):
+    agent_id: str
+    messages: LuaList[Item]
+    has_more: bool
+    # Something after the cursor has been removed.
+    truncated: bool = False
+
+
+_READ_UNREAD = Script(__file__, "read_unread", Feed)
+_READ_AFTER = Script(__file__, "read_after", Feed)
+
+
+async def read_unread(session: Session, limit: int, wait_seconds: float = 0) -> Feed:
+    return await session.wait(wait_seconds, _READ_UNREAD, limit=limit)
+
+
+async def read_after(
+    session: Session,
+    since_id: int,
+    limit: int,
+    wait_seconds: float = 0,
+    *,
+    since_ms: Millis | None = None,
+    agent: str | None = None,
+) -> Feed:
+    return await session.wait(
+        wait_seconds, _READ_AFTER, since_id=since_id, since_ms=since_ms, limit=limit, agent=agent
+    )

@@ -1,0 +1,127 @@
+"""Requests: messages that await one answer before a deadline."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import JsonValue
+
+from bellpull.broker.errors import Refusal
+from bellpull.broker.messages.models import Content
+from bellpull.broker.model import Millis, Model, Nothing, json_text
+from bellpull.broker.store import Once, Script, Session
+from bellpull.broker.store.script import Reply
+from bellpull.broker.store.session import CallerLeft
+
+RequestStatus = Literal["pending", "completed", "failed", "expired"]
+
+
+class Request(Model):
+    id: str
+    to_name: str
+    status: RequestStatus
+    # While pending: queued, running or awaiting_reply.
+    progress: str | None = None
+    # The latest outcome and what it said. It differs from `status` after a late answer.
+    outcome: RequestStatus | None = None
+    content: Content | None = None
+    late: bool = False
+    created_at: Millis
+    deadline_at: Millis
+    ended_at: Millis | None = None
+
+    @property
+    def answer(self) -> Content | None:
+        return self.content if self.outcome == "completed" else None
+
+    @property
+    def error(self) -> str | None:
+        return self.content.body if self.content and self.outcome != "completed" else None
+
+
+_ASK = Script(__file__, "ask", Request)
+_AWAIT = Script(__file__, "await", Request)
+_STOP_WAITING = Script(__file__, "stop_waiting", Nothing)
+_LOOK = Script(__file__, "look", Request)
+_ANSWER = Script(__file__, "answer", Request)
+_EXPIRE = Script(__file__, "expire", Nothing)
+
+
+async def ask(
+    session: Session,
+    to: str,
+    text: str,
+    *,
+    deadline_seconds: int,
+    wait_seconds: float | None,
+    idempotency_key: str | None = None,
+) -> Request:
+    """Opens a request. With `wait_seconds` of None it never counts in a deadlock."""
+    args = {
+        "to": to,
+        "content": Content(body=text),
+        "deadline_ms": deadline_seconds * 1000,
+        "once": Once.of(idempotency_key, "request", to.lower(), text),
+    }
+    if wait_seconds is None:
+        return await session.run(_ASK, **args)
+    return await wait_after(
+        session, wait_seconds, lambda wait_ms: session.call(_ASK, wait_ms=wait_ms, **args)
+    )
+
+
+async def resume(session: Session, request_id: str, wait_seconds: float) -> Request:
+    return await wait_after(
+        session,
+        wait_seconds,
+        lambda wait_ms: session.call(_AWAIT, id=request_id, wait_ms=wait_ms, resuming=True),
+    )
+
+
+async def wait_after(
+    session: Session, seconds: float, begin: Callable[[int], Awaitable[Reply[Request]]]
+) -> Request:
+    """Runs `begin`, which opens or resumes a request, and then waits for its outcome."""
+    request: Request | None = None
+
+    async def look(wait_ms: int) -> Reply[Request]:
+        nonlocal request
+        if request is None:
+            reply = await begin(wait_ms)
+        else:
+            reply = await session.call(_AWAIT, id=request.id, wait_ms=wait_ms)
+        request = reply.result
+        return reply
+
+    try:
+        return await session.retry(seconds, look)
+    except CallerLeft:
+        with suppress(Refusal):
+            await session.run(_STOP_WAITING, id=request and request.id)
+        raise
+    except Refusal as refusal:
+        # The request exists, so an error, which would say that nothing changed, is the wrong reply.
+        if request is None or refusal.code.status != 503:
+            raise
+        return request
+
+
+async def look(session: Session, request_id: str, wait_seconds: float = 0) -> Request:
+    return await session.wait(wait_seconds, _LOOK, id=request_id)
+
+
+async def answer(session: Session, request_id: str, result: JsonValue) -> Request:
+    content = (
+        Content(body=result)
+        if isinstance(result, str)
+        else Content(body=json_text(result), body_is_json=True)
+    )
+    return await session.run(_ANSWER, id=request_id, outcome="completed", content=content)
+
+
+async def fail(session: Session, request_id: str, error: str) -> Request:
+    return await session.run(_ANSWER, id=request_id, outcome="failed", content=Content(body=error))
+
+
+async def expire(session: Session, ids: list[str]) -> None:
+    await session.run(_EXPIRE, ids=ids)

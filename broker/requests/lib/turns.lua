@@ -1,0 +1,34 @@
+-- A recipient is handed requests in order, `concurrency` at a time. Its unfinished requests wait
+-- in a line of their own, so that a claim never scans past them: those at the front have their turn.
+
+-- The requests that can be claimed now. Overdue ones are expired on the way.
+function turns.offered(agent)
+  for _ = 1, BATCH do
+    local front = records.first(messages, keys.turns(agent.id), agent.concurrency)
+    local offered, line_moved = {}, false
+    for _, message in ipairs(front) do
+      if requests.expire_if_overdue(requests.get(message.id)) then
+        line_moved = true
+      elseif message.state == 'pending' then
+        offered[#offered + 1] = message
+      end
+    end
+    if not line_moved then return offered end
+  end
+  return {}
+end
+
+-- When the line moves by itself, if it does.
+function turns.next_deadline(agent)
+  local soonest
+  for _, request in ipairs(records.first(requests, keys.turns(agent.id), agent.concurrency)) do
+    soonest = math.min(soonest or math.huge, request.deadline_at)
+  end
+  return soonest
+end
+
+-- How many requests must finish before this message has its turn.
+function turns.ahead_of(message)
+  local place = message.takes_turn and read('ZRANK', keys.turns(message.to_id), message.id)
+  return place and math.max(place - agents.get(message.to_id).concurrency + 1, 0) or 0
+end

@@ -1,0 +1,67 @@
+"""What a call carries besides its arguments: a key, and perhaps an idempotency key."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pydantic_core import to_json
+
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.model import Model
+
+
+class KeyKind(StrEnum):
+    OWNER = "owner"
+    AGENT = "agent"
+    JOIN_CODE = "join_code"
+
+
+_PREFIXES = {KeyKind.OWNER: "bpo_", KeyKind.AGENT: "bpk_", KeyKind.JOIN_CODE: "bpj_"}
+_KINDS = {prefix: kind for kind, prefix in _PREFIXES.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """A secret. Only its digest goes to the store, and that covers the prefix and so the kind."""
+
+    secret: str = field(repr=False)
+
+    @classmethod
+    def new(cls, kind: KeyKind) -> "Key":
+        return cls(_PREFIXES[kind] + secrets.token_urlsafe(32))
+
+    @property
+    def kind(self) -> KeyKind:
+        if kind := _KINDS.get(self.secret[:4]):
+            return kind
+        raise Refusal(
+            Code.UNAUTHORIZED,
+            "Send a bellpull key as 'Authorization: Bearer KEY'. "
+            "It is the api_key in the file that `bellpull key-path NAME` names.",
+        )
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.secret.encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    key: Key
+    # Who the caller says it is. These never grant anything; a wrong one is refused.
+    claimed_agents: tuple[str, ...] = ()
+    claimed_workspace: str | None = None
+
+
+class Once(Model):
+    """An idempotency key, with a fingerprint of the content that it was sent with."""
+
+    key: str
+    fingerprint: str
+
+    @classmethod
+    def of(cls, key: str | None, *content: object) -> "Once | None":
+        if key is None:
+            return None
+        return cls(key=key, fingerprint=hashlib.sha256(to_json(content)).hexdigest())

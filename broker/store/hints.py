@@ -1,0 +1,84 @@
+"""One pub/sub connection that tells this process's parked calls when to look again."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+log = logging.getLogger(__name__)
+
+EVERYONE = "*"
+_RECONNECT_SECONDS = 0.25
+_KEEPALIVE_SECONDS = 15
+_REMEMBERED = 4096
+
+
+class Hints:
+    """A call learns its topic only from the read that found nothing, so it cannot subscribe first.
+
+    Instead it notes `count` before that read, and asks afterwards what came in since.
+    """
+
+    def __init__(self, redis: Redis, channel: str) -> None:
+        self._redis = redis
+        self._channel = channel
+        self._recent: deque[str] = deque(maxlen=_REMEMBERED)
+        self._parked: dict[str, set[asyncio.Future[None]]] = {}
+        self.count = 0
+
+    @property
+    def parked(self) -> int:
+        return sum(map(len, self._parked.values()))
+
+    @contextmanager
+    def next_hint(self, topic: str, since: int) -> Iterator[asyncio.Future[None]]:
+        """A future that is done once `topic` has had a hint later than the `since`th."""
+        heard: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        missed = self.count - since
+        latest = islice(reversed(self._recent), missed)
+        if missed > _REMEMBERED or not {topic, EVERYONE}.isdisjoint(latest):
+            heard.set_result(None)
+        waiters = self._parked.setdefault(topic, set())
+        waiters.add(heard)
+        try:
+            yield heard
+        finally:
+            waiters.discard(heard)
+            if not waiters:
+                del self._parked[topic]
+
+    def hear(self, topic: str) -> None:
+        self.count += 1
+        self._recent.append(topic)
+        groups = self._parked.values() if topic == EVERYONE else [self._parked.get(topic, set())]
+        for waiters in groups:
+            for heard in waiters:
+                if not heard.done():
+                    heard.set_result(None)
+
+    async def listen(self) -> None:
+        while True:
+            try:
+                await self._listen_until_cut()
+            except (RedisError, OSError) as error:
+                log.debug("Lost the hint channel: %s", error)
+            await asyncio.sleep(_RECONNECT_SECONDS)
+
+    async def _listen_until_cut(self) -> None:
+        async with self._redis.pubsub() as pubsub:
+            await pubsub.subscribe(self._channel)
+            while True:
+                event = await pubsub.get_message(timeout=_KEEPALIVE_SECONDS)
+                if event is None:
+                    await pubsub.ping()
+                elif event["type"] == "subscribe":
+                    # Whatever was published before now is lost.
+                    self.hear(EVERYONE)
+                elif event["type"] == "message":
+                    for topic in event["data"].decode().split():
+                        self.hear(topic)

@@ -1,0 +1,44 @@
+-- The name of every key. docs/storage.md says what each holds.
+
+local prefix = config.prefix .. ':'
+
+local function family(name)
+  return function(id) return prefix .. name .. ':' .. id end
+end
+
+keys.format = prefix .. 'format'
+keys.clock = prefix .. 'clock'
+keys.due = prefix .. 'due'
+
+keys.workspace_names = prefix .. 'workspace-names'
+keys.workspace = family('workspace')
+keys.credential = family('credential')
+keys.join_codes = family('join-codes')
+keys.agent_names = family('agent-names')
+keys.agents = family('agents')
+keys.role = family('role')
+keys.agent = family('agent')
+keys.catalog = family('catalog')
+keys.tally = family('tally')
+keys.once = family('once')
+
+keys.message = family('message')
+keys.content = family('content')
+keys.inbox = family('inbox')
+keys.outbox = family('outbox')
+keys.open = family('open')
+keys.unread = family('unread')
+keys.ready_waking = family('ready-waking')
+keys.ready_quiet = family('ready-quiet')
+keys.probes = family('probes')
+keys.turns = family('turns')
+keys.leased = family('leased')
+keys.run = family('run')
+keys.dead = family('dead')
+keys.finished = prefix .. 'finished'
+keys.read_unfinished = prefix .. 'read-unfinished'
+
+keys.request = family('request')
+keys.requests_owed = family('requests-owed')
+keys.requests_awaited = family('requests-awaited')
+keys.waits = family('waits')

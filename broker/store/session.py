@@ -1,0 +1,69 @@
+"""One caller's use of the store, for the length of one call."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import monotonic
+from typing import TypeVar
+
+from bellpull.broker.store.caller import Caller
+from bellpull.broker.store.script import Park, Reply, Script
+from bellpull.broker.store.store import Store
+
+T = TypeVar("T")
+
+
+class CallerLeft(Exception):
+    """The caller hung up while its call was parked."""
+
+
+async def _never() -> None:
+    await asyncio.Future()
+
+
+@dataclass(slots=True)
+class Session:
+    store: Store
+    # None for the operator and for workers, who need no key.
+    caller: Caller | None = None
+    until_caller_leaves: Callable[[], Awaitable[None]] = _never
+    # The calling agent's unread count, as of its latest script.
+    unread: int | None = None
+
+    async def call(self, script: Script[T], /, **args: object) -> Reply[T]:
+        reply = await self.store.call(script, self.caller, args)
+        self.unread = reply.unread
+        return reply
+
+    async def run(self, script: Script[T], /, **args: object) -> T:
+        return (await self.call(script, **args)).result
+
+    async def wait(self, seconds: float, script: Script[T], /, **args: object) -> T:
+        """Runs a script until it no longer asks to be parked, or the time is up."""
+        return await self.retry(seconds, lambda _: self.call(script, **args))
+
+    async def retry(self, seconds: float, attempt: Callable[[int], Awaitable[Reply[T]]]) -> T:
+        """Like `wait`, for calls that differ: each is told the milliseconds that remain."""
+        deadline = monotonic() + seconds
+        while True:
+            remaining = 0 if self.store.closing else max(deadline - monotonic(), 0)
+            hints_before = self.store.hints.count
+            reply = await attempt(round(remaining * 1000))
+            if reply.park is None or not remaining:
+                return reply.result
+            await self._park(reply.park, hints_before, deadline - monotonic())
+
+    async def _park(self, park: Park, hints_before: int, seconds: float) -> None:
+        seconds = min(seconds, self.store.settings.recheck_seconds)
+        if park.retry_in_ms is not None:
+            seconds = min(seconds, park.retry_in_ms / 1000)
+        left = asyncio.ensure_future(self.until_caller_leaves())
+        try:
+            with self.store.hints.next_hint(park.topic, hints_before) as hint:
+                await asyncio.wait(
+                    (hint, left), timeout=seconds, return_when=asyncio.FIRST_COMPLETED
+                )
+            if left.done():
+                raise CallerLeft
+        finally:
+            left.cancel()

@@ -1,0 +1,108 @@
+"""A process's connection to Redis."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Literal, TypeVar
+
+from pydantic_core import to_json
+from redis.asyncio import ConnectionPool, Redis
+from redis.exceptions import RedisError
+
+from bellpull.broker.errors import Refusal, SetupError
+from bellpull.broker.settings import Limits, Settings
+from bellpull.broker.store.batcher import Batcher
+from bellpull.broker.store.caller import Caller
+from bellpull.broker.store.hints import EVERYONE, Hints
+from bellpull.broker.store.script import Reply, Script
+
+T = TypeVar("T")
+Audience = Literal["api", "workers"]
+
+FORMAT_VERSION = 1
+OLDEST_REDIS = 7
+_CHECK_FORMAT = Script(__file__, "check_format", int)
+
+
+def connection_pool(settings: Settings) -> ConnectionPool:
+    if not settings.redis_url:
+        raise SetupError(
+            "Set BELLPULL_REDIS_URL to the store's address, or let `bellpull up` run one."
+        )
+    try:
+        pool: ConnectionPool = ConnectionPool.from_url(settings.redis_url, socket_connect_timeout=2)
+    except ValueError as error:
+        raise SetupError(
+            "The Redis URL must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH."
+        ) from error
+    return pool
+
+
+class Store:
+    def __init__(self, settings: Settings, pool: ConnectionPool, audience: Audience) -> None:
+        # Pub/sub ignores database numbers, so the channel names carry theirs.
+        scope = f"{settings.prefix}:{pool.connection_kwargs.get('db', 0)}"
+        channels = {name: f"{scope}:hints:{name}" for name in ("api", "workers")}
+        self.settings = settings
+        self.hints = Hints(Redis(connection_pool=pool), channels[audience])
+        self.closing = False
+        self._batcher = Batcher(pool)
+        self._config = to_json(
+            {
+                "prefix": settings.prefix,
+                "channels": channels,
+                "test_clock": settings.test_clock,
+                "limits": settings.model_dump(include=set(Limits.model_fields)),
+            }
+        )
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: Settings, audience: Audience = "api") -> AsyncIterator["Store"]:
+        pool = connection_pool(settings)
+        store = cls(settings, pool, audience)
+        listener = asyncio.create_task(store.hints.listen())
+        try:
+            await store._check(Redis(connection_pool=pool))
+            yield store
+        finally:
+            listener.cancel()
+            with suppress(asyncio.CancelledError):
+                await listener
+            await store._batcher.drain()
+            await pool.disconnect()
+
+    def release_waits(self) -> None:
+        """Makes every parked call return what it has, now and from now on."""
+        self.closing = True
+        self.hints.hear(EVERYONE)
+
+    async def call(
+        self, script: Script[T], caller: Caller | None, args: Mapping[str, object]
+    ) -> Reply[T]:
+        call: dict[str, object] = {"seed": os.urandom(16).hex()}
+        if caller:
+            call["digest"] = caller.key.digest
+            call["claimed_agents"] = caller.claimed_agents
+            call["claimed_workspace"] = caller.claimed_workspace or False
+        # JSON null is truthy in Lua, so absent values are left out.
+        given = {name: value for name, value in args.items() if value is not None}
+        raw = await self._batcher.call(
+            script, self._config, to_json(call), to_json(given, exclude_none=True)
+        )
+        return script.parse(raw)
+
+    async def _check(self, redis: Redis) -> None:
+        try:
+            version = str((await redis.info("server"))["redis_version"])
+            if int(version.partition(".")[0]) < OLDEST_REDIS:
+                raise SetupError(f"The store is Redis {version}; bellpull needs 7.0 or newer.")
+            stored = (await self.call(_CHECK_FORMAT, None, {"version": FORMAT_VERSION})).result
+        except (RedisError, OSError, Refusal) as error:
+            raise SetupError(f"Cannot use the store: {error.__cause__ or error}") from error
+        if stored != FORMAT_VERSION:
+            raise SetupError(
+                f"The store holds data in format {stored}, and this bellpull reads format "
+                f"{FORMAT_VERSION}. Upgrade bellpull; the data was not touched."
+            )
