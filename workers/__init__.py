@@ -1,0 +1,1 @@
+"""Runs due work as arq jobs."""

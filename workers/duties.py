@@ -1,0 +1,24 @@
+"""What each kind of due row makes a worker do."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bellpull.broker import requests
+from bellpull.broker.identity import agents
+from bellpull.broker.mailbox import leases
+from bellpull.broker.store import Session
+
+
+@dataclass(frozen=True)
+class Duty:
+    # Must be safe to run twice, and must remove or move the rows that it finishes.
+    run: Callable[[Session, list[str]], Awaitable[None]]
+    # Small where one row is itself a batch of work, so that no script holds the store for long.
+    rows_per_job: int
+
+
+DUTIES = {
+    "deadline": Duty(requests.expire, rows_per_job=100),
+    "leases": Duty(leases.return_lapsed, rows_per_job=10),
+    "estate": Duty(agents.settle_estates, rows_per_job=1),
+}
