@@ -1,0 +1,62 @@
+"""The FastAPI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.routing import Route as StarletteRoute
+
+from bellpull.api import openapi, tools, web
+from bellpull.api.faces import discovery, joining, mailbox, owner, team
+from bellpull.api.mcp import McpEndpoint
+from bellpull.api.route import Route
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.store import Store
+
+_TOOLS_PATH = "/api/v1/tools/"
+
+ROUTES = [
+    *team.ROUTES,
+    *(Route("POST", _TOOLS_PATH + name, tool) for name, tool in tools.TOOLS.items()),
+    *mailbox.ROUTES,
+    *discovery.ROUTES,
+    *joining.ROUTES,
+    *owner.ROUTES,
+]
+
+
+def create_app(store: Store) -> FastAPI:
+    mcp = McpEndpoint(store.settings.http_body_limit)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with mcp.running():
+            yield
+
+    # FastAPI's documentation pages load scripts from a CDN, so they stay off.
+    app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.state.store = store
+    app.router.routes += [
+        *(StarletteRoute(route.path, route, methods=[route.method]) for route in ROUTES),
+        *(StarletteRoute(path, mcp) for path in ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")),
+    ]
+    app.add_api_route("/health", _health)
+    app.add_exception_handler(HTTPException, _no_such_route)
+    app.openapi = lambda: openapi.document(ROUTES)  # type: ignore[method-assign]
+    return app
+
+
+async def _health() -> dict[str, str]:
+    return {"status": "ok", "service": "bellpull"}
+
+
+async def _no_such_route(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        message = f"{path[:100]} does not take {request.method}. /openapi.json lists what it takes."
+        response = web.error_response(Refusal(Code.METHOD_NOT_ALLOWED, message))
+        response.headers.update(error.headers or {})
+        return response
+    refusal = Refusal(Code.NOT_FOUND, f"There is no route {path[:100]}. /openapi.json lists them.")
+    return web.error_response(refusal.suggesting(path, (route.path for route in ROUTES)))

@@ -1,0 +1,129 @@
+"""The team routes for finding out who is there: /agents, catalogs and restap.json."""
+
+from importlib.metadata import version
+
+from pydantic import Field, RootModel
+
+from bellpull.api.faces.team import TeamRoute
+from bellpull.api.fields import Address, JsonObject
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.operations import directory
+from bellpull.api.outputs import Result, Time, View
+from bellpull.broker.identity import agents
+from bellpull.broker.identity.agents import Agent
+
+
+class Peer(View):
+    id: str
+    name: str
+    alias: str
+    status: str
+    url: str
+    description: str | None
+    roles: list[str]
+    created_at: Time = Field(serialization_alias="createdAt")
+
+
+class Peers(Result):
+    agents: list[Peer]
+
+
+@operation(MEMBER)
+async def list_peers(call: Call, _: NoArguments) -> Peers:
+    """The live agents of your workspace. Each one's catalog and activity are under its `url`."""
+    return Peers(
+        agents=[
+            Peer(
+                id=agent.id,
+                name=agent.label,
+                alias=agent.label,
+                status="running",
+                url=f"{call.base_url}/agents/{agent.label}",
+                description=agent.description,
+                roles=agent.roles,
+                created_at=agent.created_at,
+            )
+            for agent in (await agents.list_live(call)).agents
+        ]
+    )
+
+
+class OfAgent(Input):
+    agent: Address
+
+
+class FlatCatalog(RootModel[JsonObject]):
+    @classmethod
+    def of(cls, agent: Agent) -> "FlatCatalog":
+        described = {"description": agent.description} if agent.description else {}
+        return cls({**described, **agent.catalog, "name": agent.label})
+
+
+@operation(AGENT)
+async def own_catalog(call: Call, _: NoArguments) -> FlatCatalog:
+    """What you have told teammates about yourself."""
+    return FlatCatalog.of(await agents.get(call))
+
+
+@operation(MEMBER)
+async def teammate_catalog(call: Call, args: OfAgent) -> FlatCatalog:
+    """What a teammate says that it is good for."""
+    return FlatCatalog.of(await agents.get(call, args.agent))
+
+
+class Capability(View):
+    id: str
+    title: str
+    method: str
+    endpoint: str
+
+
+class Provider(View):
+    name: str = "bellpull"
+    version: str = version("bellpull")
+
+
+class RestAp(View):
+    restap_version: str = "1.0"
+    agent: FlatCatalog
+    provider: Provider = Provider()
+    endpoints: dict[str, str]
+    capabilities: list[Capability]
+
+    @classmethod
+    def of(cls, agent: Agent) -> "RestAp":
+        own = f"/agents/{agent.label}"
+        capabilities = [
+            Capability(id="talk", title="Ask and wait", method="POST", endpoint="/talk-to"),
+            Capability(id="news_post", title="Send news", method="POST", endpoint="/news-to"),
+            Capability(id="news", title="Read activity", method="GET", endpoint=f"{own}/news"),
+            Capability(id="catalog", title="Read catalog", method="GET", endpoint=f"{own}/catalog"),
+        ]
+        return cls(
+            agent=FlatCatalog.of(agent),
+            endpoints={capability.id: capability.endpoint for capability in capabilities},
+            capabilities=capabilities,
+        )
+
+
+@operation(AGENT)
+async def own_restap(call: Call, _: NoArguments) -> RestAp:
+    """Your discovery document."""
+    return RestAp.of(await agents.get(call))
+
+
+@operation(MEMBER)
+async def teammate_restap(call: Call, args: OfAgent) -> RestAp:
+    """A teammate's discovery document."""
+    return RestAp.of(await agents.get(call, args.agent))
+
+
+ROUTES = [
+    TeamRoute("GET", "/agents", list_peers),
+    TeamRoute("GET", "/catalog", own_catalog),
+    TeamRoute("PATCH", "/catalog", directory.update_catalog, body_as="catalog"),
+    TeamRoute("GET", "/agents/{agent}/catalog", teammate_catalog),
+    TeamRoute("GET", "/.well-known/restap.json", own_restap),
+    TeamRoute("GET", "/agents/{agent}/.well-known/restap.json", teammate_restap),
+]

@@ -1,0 +1,140 @@
+"""From what a caller sent to a checked model, or to a refusal that names the cause."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bellpull.api.flat_schema import flat_schema
+from bellpull.broker.errors import Code, Refusal
+
+Arguments = dict[str, Any]
+
+_JSON_TEXT_TYPES = {"object", "array", "boolean", "integer", "number"}
+_PROBLEMS_SHOWN = 10
+
+
+class Input(BaseModel):
+    """An operation's arguments."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    # Fields in which null and blank text are values. Elsewhere they stand for an omitted field.
+    literal_fields: ClassVar[frozenset[str]] = frozenset()
+    # Fields that have an error code of their own, in place of validation_error.
+    error_codes: ClassVar[dict[str, Code]] = {}
+
+    @classmethod
+    def parse(cls, arguments: Arguments, depth_limit: int) -> Self:
+        tidied = dict(cls._tidy(arguments))
+        check_json(tidied, depth_limit)
+        try:
+            return cls.model_validate(tidied)
+        except ValidationError as error:
+            raise cls._refusal(error) from None
+
+    @classmethod
+    def _tidy(cls, arguments: Arguments) -> Iterator[tuple[str, Any]]:
+        """Undoes what real clients do: null for an omitted field, and JSON values sent as text."""
+        structured, optional = _field_kinds(cls)
+        for name, value in arguments.items():
+            if name in structured and isinstance(value, str):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(value)
+            omitted = value is None or (isinstance(value, str) and not value.strip())
+            if not (omitted and name in optional):
+                yield name, value
+
+    @classmethod
+    def _refusal(cls, error: ValidationError) -> Refusal:
+        errors = error.errors(include_input=False)
+        for problem in errors:
+            if problem["type"] == "extra_forbidden":
+                return cls._unknown_field(tuple(map(str, problem["loc"])))
+        problems = [
+            {
+                "field": ".".join(map(str, problem["loc"])),
+                "message": problem["msg"].removeprefix("Value error, "),
+            }
+            for problem in errors[:_PROBLEMS_SHOWN]
+        ]
+        sentence = "; ".join(": ".join(filter(None, problem.values())) for problem in problems)
+        code = cls.error_codes.get(problems[0]["field"], Code.VALIDATION_ERROR)
+        return Refusal(code, f"{sentence}. Correct it and call again.", {"problems": problems})
+
+    @classmethod
+    def _unknown_field(cls, path: tuple[str, ...]) -> Refusal:
+        schema = _schema_of(cls)
+        for step in path[:-1]:
+            schema = schema.get("properties", {}).get(step, {})
+        known = list(schema.get("properties", ()))
+        name = ".".join(path)[:100]
+        refusal = Refusal(
+            Code.UNKNOWN_FIELD,
+            f"There is no argument '{name}'. This call takes {', '.join(known) or 'none'}.",
+            {"field": name},
+        )
+        return refusal.suggesting(path[-1], known, cutoff=0)
+
+
+class NoArguments(Input):
+    pass
+
+
+_schema_of = cache(flat_schema)
+
+
+@cache
+def _field_kinds(model: type[Input]) -> tuple[frozenset[str], frozenset[str]]:
+    schema = _schema_of(model)
+    fields = schema["properties"]
+    structured = {name for name, field in fields.items() if field.get("type") in _JSON_TEXT_TYPES}
+    optional = fields.keys() - schema.get("required", ()) - model.literal_fields
+    return frozenset(structured), frozenset(optional)
+
+
+def parse_object(raw: bytes) -> Arguments:
+    """A request body, whatever content type it came with. An empty one has no arguments."""
+    try:
+        value = json.loads(raw) if raw.strip() else {}
+    except ValueError as error:
+        raise Refusal(Code.INVALID_JSON, f"The body is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise _too_deep() from None
+    if not isinstance(value, dict):
+        raise Refusal(Code.INVALID_JSON, "The body must be one JSON object: {...}.")
+    return value
+
+
+def check_json(value: object, depth_left: int) -> None:
+    """Refuses what Python's parser lets through but JSON in UTF-8 cannot hold."""
+    if isinstance(value, str):
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise Refusal(
+                    Code.INVALID_JSON,
+                    "A text holds half of a UTF-16 surrogate pair. Send the whole character.",
+                ) from None
+    elif isinstance(value, dict | list):
+        if depth_left == 0:
+            raise _too_deep()
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            check_json(item, depth_left - 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Refusal(Code.INVALID_JSON, "A number is NaN or out of range. Send it as text.")
+
+
+def _too_deep() -> Refusal:
+    return Refusal(
+        Code.VALIDATION_ERROR,
+        "The JSON is nested too deeply (BELLPULL_DEPTH_LIMIT). Flatten it, or send it as text.",
+        {"limit": "BELLPULL_DEPTH_LIMIT"},
+    )

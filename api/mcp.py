@@ -1,0 +1,116 @@
+"""The tools over MCP: Streamable HTTP, stateless."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Message, Receive, Scope, Send
+
+from bellpull.api import tools, web
+from bellpull.api.flat_schema import flat_schema
+from bellpull.api.inputs import check_json, parse_object
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.identity import agents
+from bellpull.broker.store import Caller, Session
+from bellpull.broker.store.session import CallerLeft
+
+INSTRUCTIONS = (
+    "bellpull connects you to the other agents of your workspace. Use talk_to when you need an "
+    "answer to go on, and send_message when you do not. When a result shows unread mail, call "
+    "read_news; never poll. After losing context, call whoami."
+)
+_LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+# JSON-RPC puts a tool's arguments this far down.
+_ENVELOPE_DEPTH = 2
+
+
+class McpEndpoint:
+    """Checks what the SDK does not (key, origin, body), then hands the request to it."""
+
+    def __init__(self, body_limit: int) -> None:
+        server = Server(
+            "bellpull",
+            version=version("bellpull"),
+            instructions=INSTRUCTIONS,
+            on_list_tools=_list_tools,
+            on_call_tool=_call_tool,
+            # Without this the SDK lists every tool before each call, to look for header parameters.
+            get_tool_input_schema=lambda _: None,
+        )
+        self._manager = StreamableHTTPSessionManager(
+            server, stateless=True, json_response=True, max_request_body_size=body_limit
+        )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._manager.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            unread: list[Message] = [
+                {"type": "http.request", "body": await _admit(Request(scope, receive))}
+            ]
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            await web.error_response(web.as_refusal(error))(scope, receive, send)
+            return
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._manager.handle_request(scope, replay, send)
+
+
+async def _admit(request: Request) -> bytes:
+    origin = request.headers.get("origin")
+    if origin and not _LOOPBACK_ORIGIN.fullmatch(origin):
+        raise Refusal(Code.FORBIDDEN, "Web pages may not call this endpoint. Use an MCP client.")
+    body = await web.read_body(request)
+    visit = web.visit_of(request)
+    await agents.authenticate(Session(visit.store, Caller(visit.key)))
+    check_json(parse_object(body), visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
+    request.state.visit = visit
+    request.state.listed = tools.listed(request.query_params.get("tools"))
+    return body
+
+
+async def _list_tools(
+    context: ServerRequestContext[Any, Any], _: types.PaginatedRequestParams | None
+) -> types.ListToolsResult:
+    assert context.request
+    return types.ListToolsResult(tools=[_described(name) for name in context.request.state.listed])
+
+
+@cache
+def _described(name: str) -> types.Tool:
+    tool = tools.named(name)
+    return types.Tool(name=name, description=tool.description, input_schema=flat_schema(tool.input))
+
+
+async def _call_tool(
+    context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    assert context.request
+    try:
+        tool = tools.named(params.name)
+        result = await tool.invoke(context.request.state.visit, dict(params.arguments or {}))
+    except CallerLeft:
+        return types.CallToolResult(content=[], is_error=True)
+    except Exception as error:
+        # Text only: some clients throw on an error's structured content.
+        text = web.error_json(web.as_refusal(error))
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+    texts = result.model_dump_json(), f"Unread: {result.unread or 0}"
+    return types.CallToolResult(
+        content=[types.TextContent(text=text) for text in texts],
+        structured_content=result.model_dump(mode="json"),
+    )

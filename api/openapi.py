@@ -1,0 +1,71 @@
+"""The OpenAPI document, made from the routes' operations."""
+
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from bellpull.api.flat_schema import Schema, flat_schema
+from bellpull.api.route import Route
+from bellpull.api.web import JSON, Error
+
+
+def document(routes: Sequence[Route]) -> dict[str, Any]:
+    outputs: list[type[BaseModel]] = [
+        Error,
+        *dict.fromkeys(route.operation.output for route in routes),
+    ]
+    references, components = models_json_schema(
+        [(model, "serialization") for model in outputs],
+        ref_template="#/components/schemas/{model}",
+    )
+    paths: dict[str, Any] = {}
+    for route in routes:
+        result = references[route.operation.output, "serialization"]
+        paths.setdefault(route.path, {})[route.method.lower()] = {
+            "operationId": re.sub(r"\W+", "_", f"{route.method}{route.path}".lower()).strip("_"),
+            "summary": route.operation.name,
+            "description": route.operation.description,
+            **_arguments(route),
+            "responses": {
+                str(route.status): _content("Done", result),
+                "default": _content("Refused", references[Error, "serialization"]),
+            },
+        }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "bellpull", "version": version("bellpull")},
+        "paths": paths,
+        "security": [{"key": []}],
+        "components": {
+            "schemas": components["$defs"],
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _arguments(route: Route) -> dict[str, Any]:
+    schema = flat_schema(route.operation.input)
+    in_path = re.findall(r"{(\w+)}", route.path)
+    fields = {name: field for name, field in schema["properties"].items() if name not in in_path}
+    required = [name for name in schema.get("required", ()) if name in fields]
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in in_path
+    ]
+    if route.method in ("GET", "DELETE"):
+        parameters += [
+            {"name": name, "in": "query", "required": name in required, "schema": field}
+            for name, field in fields.items()
+        ]
+        return {"parameters": parameters}
+    body = schema | {"properties": fields, "required": required}
+    request_body = _content("Arguments", fields[route.body_as] if route.body_as else body)
+    return {"parameters": parameters, "requestBody": request_body | {"required": bool(required)}}
+
+
+def _content(description: str, schema: Schema) -> dict[str, Any]:
+    return {"description": description, "content": {JSON: {"schema": schema}}}

@@ -1,0 +1,126 @@
+"""Who am I, and who else is here."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import Field
+
+from bellpull.api.fields import JsonObject
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.broker import agenda
+from bellpull.broker.identity import agents
+
+_PREVIEW_LENGTH = 200
+
+
+class AgentView(View):
+    id: str
+    name: str | None
+    description: str | None
+    roles: list[str]
+    project: str | None = optional()
+    worktree: str | None = optional()
+    concurrency: int = optional(1)
+    created_at: Time
+    active_at: Time | None
+    revoked_at: Time | None = optional()
+
+
+class Lease(View):
+    id: str
+    seq: int
+    sender: str = renamed("from_name", "from")
+    run_id: str
+    lease_expires_at: Time
+
+
+class OpenRequest(View):
+    request_id: str
+    sender: str = Field(serialization_alias="from")
+    to: str
+    deadline_at: Time
+    preview: str | None = Field(description="Null until you have read the request.")
+
+    @classmethod
+    def of(cls, request: agenda.OpenRequest) -> "OpenRequest":
+        return cls(
+            request_id=request.envelope.id,
+            sender=request.envelope.from_name,
+            to=request.envelope.to_name,
+            deadline_at=request.deadline_at,
+            preview=request.body and request.body[:_PREVIEW_LENGTH],
+        )
+
+
+class Owed(View):
+    leases: list[Lease]
+    requests: list[OpenRequest]
+
+
+class Awaited(View):
+    requests: list[OpenRequest]
+
+
+class WhoAmI(Result, AgentView):
+    workspace_name: str
+    owes: Owed
+    awaits: Awaited
+
+
+@operation(AGENT)
+async def whoami(call: Call, _: NoArguments) -> WhoAmI:
+    """Who you are, and all that you owe and await. Call it first after losing context."""
+    identity, open_work = await asyncio.gather(agents.authenticate(call), agenda.of_caller(call))
+    return WhoAmI(
+        **dict(AgentView.model_validate(identity.agent)),
+        workspace_name=identity.workspace.name,
+        owes=Owed(
+            leases=[Lease.model_validate(lease) for lease in open_work.leases],
+            requests=[OpenRequest.of(request) for request in open_work.requests_owed],
+        ),
+        awaits=Awaited(
+            requests=[OpenRequest.of(request) for request in open_work.requests_awaited],
+        ),
+    )
+
+
+class Teammate(AgentView):
+    catalog: JsonObject
+    you: bool = optional(False)
+
+
+class Agents(Result):
+    agents: list[Teammate]
+
+
+@operation(MEMBER)
+async def list_agents(call: Call, _: NoArguments) -> Agents:
+    """The live agents of your workspace, with their roles and catalogs. Use a name as `to`."""
+    directory = await agents.list_live(call)
+    teammates = [Teammate.model_validate(agent) for agent in directory.agents]
+    for teammate in teammates:
+        teammate.you = teammate.id == directory.my_id
+    return Agents(agents=teammates)
+
+
+class UpdateCatalog(Input):
+    catalog: Annotated[
+        JsonObject,
+        Field(
+            description="Fields to merge in, such as role, expertise, status, costTier and "
+            "notSuitableFor. A null removes its field."
+        ),
+    ]
+
+
+class Catalog(Result):
+    ok: bool = True
+    catalog: JsonObject
+
+
+@operation(AGENT)
+async def update_catalog(call: Call, args: UpdateCatalog) -> Catalog:
+    """Tell teammates what you are good for and whether you are available."""
+    return Catalog.model_validate(await agents.update_catalog(call, args.catalog))

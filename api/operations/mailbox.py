@@ -1,0 +1,196 @@
+"""The inbox as a work queue."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from bellpull.api.fields import Cursor, Ids, PageSize, Text, Token, Wait
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import AGENT, Call, operation
+from bellpull.api.operations.messages import MessageView
+from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.broker.errors import Code
+from bellpull.broker.mailbox import leases, views
+from bellpull.broker.mailbox.leases import Skipped
+from bellpull.broker.messages.models import Envelope, Kind, State
+from bellpull.broker.messages.sending import Receipt
+
+LeaseSeconds = Annotated[int, Field(ge=1, le=600)]
+
+
+def _first_lapse(held: list[Envelope]) -> int | None:
+    return min(filter(None, (message.lease_expires_at for message in held)), default=None)
+
+
+class Claim(Input):
+    limit: PageSize = 100
+    run_id: Token | None = Field(None, description="Repeat it to get the same batch again.")
+    message_ids: Ids | None = Field(None, description="Lease just these.")
+    lease_seconds: LeaseSeconds = 300
+    wait_seconds: Wait = 0
+    waking_only: bool = False
+
+
+class Claimed(Result):
+    run_id: str
+    lease_expires_at: Time | None
+    messages: list[MessageView]
+
+
+@operation(AGENT)
+async def mailbox_claim(call: Call, args: Claim) -> Claimed:
+    """Lease your oldest pending messages, so that they come back if you fail. Finish them with
+    mailbox_ack, then claim again for more."""
+    claim = await leases.claim(call, **dict(args))
+    return Claimed(
+        run_id=claim.run_id,
+        lease_expires_at=_first_lapse(list(claim.messages)),
+        messages=[MessageView.of(message) for message in claim.messages],
+    )
+
+
+class Ack(Input):
+    message_ids: Ids
+    run_id: Token | None = Field(None, description="Skips what another run has since taken.")
+    reply_text: Text | None = Field(
+        None, description="One reply to their one sender. On a request, it is the answer."
+    )
+    ack_id: Token | None = Field(None, description="Makes a retry safe.")
+
+
+class Acked(Result):
+    acked: list[str]
+    skipped: list[Skipped]
+    reply: Receipt | None = optional()
+
+
+@operation(AGENT)
+async def mailbox_ack(call: Call, args: Ack) -> Acked:
+    """Finish claimed messages. Reply with reply_text or with a message's recipe, not both."""
+    return Acked.model_validate(await leases.ack(call, **dict(args)))
+
+
+class Release(Input):
+    run_id: Token
+    message_ids: Ids | None = Field(None, description="Default: all that the run holds.")
+
+
+class Extend(Release):
+    lease_seconds: LeaseSeconds = 300
+
+
+class Extended(Result):
+    extended: list[str]
+    skipped: list[Skipped]
+    lease_expires_at: Time | None
+
+
+@operation(AGENT)
+async def mailbox_extend(call: Call, args: Extend) -> Extended:
+    """Keep a run's leases for lease_seconds from now. One that has lapsed must be claimed again."""
+    result = await leases.extend(call, args.run_id, args.lease_seconds, args.message_ids)
+    return Extended(
+        extended=[message.id for message in result.changed],
+        skipped=result.skipped,
+        lease_expires_at=_first_lapse(result.changed),
+    )
+
+
+class Released(Result):
+    released: list[str]
+    skipped: list[Skipped]
+
+
+@operation(AGENT)
+async def mailbox_release(call: Call, args: Release) -> Released:
+    """Hand claimed messages back unfinished, so that they can be claimed again at once."""
+    result = await leases.release(call, args.run_id, args.message_ids)
+    return Released(released=[message.id for message in result.changed], skipped=result.skipped)
+
+
+class Check(Input):
+    error_codes = {"since": Code.INVALID_SINCE}
+
+    since: Cursor | None = Field(None, description="A seq. Without it: all that is unfinished.")
+    limit: PageSize = 50
+    wait_seconds: Wait = 0
+
+
+class Checked(Result):
+    messages: list[MessageView]
+    next_since: int
+    has_more: bool
+    truncated: bool = optional(False)
+
+
+@operation(AGENT)
+async def mailbox_check(call: Call, args: Check) -> Checked:
+    """Look at your mail without leasing or finishing it."""
+    page = await views.check(call, args.since, args.limit, args.wait_seconds)
+    return Checked(
+        messages=[MessageView.of(message) for message in page.messages],
+        next_since=page.messages[-1].seq if page.messages else args.since or 0,
+        has_more=page.has_more,
+        truncated=page.truncated,
+    )
+
+
+class ListSent(Input):
+    error_codes = {"since": Code.INVALID_SINCE}
+
+    since: Cursor = Field(0, description="The next_since of the previous page.")
+    limit: PageSize = 50
+
+
+class SentReceipt(View):
+    id: str
+    seq: int = renamed("sent_seq", "seq")
+    kind: Kind
+    to: str = renamed("to_name", "to")
+    thread_id: str
+    state: State
+    created_at: Time
+    read_at: Time | None
+    claimed_at: Time | None
+    acked_at: Time | None
+    answered_at: Time | None
+
+
+class SentSummary(views.SentCounts):
+    total: int
+
+
+class SentReceipts(Result):
+    messages: list[SentReceipt]
+    next_since: int
+    has_more: bool
+    summary: SentSummary
+
+
+@operation(AGENT)
+async def mailbox_sent(call: Call, args: ListSent) -> SentReceipts:
+    """Receipts for what you sent: whether each message was read, claimed, acked or answered."""
+    outbox = await views.sent(call, args.since, args.limit)
+    receipts = [SentReceipt.model_validate(envelope) for envelope in outbox.envelopes]
+    counts = dict(outbox.counts)
+    return SentReceipts(
+        messages=receipts,
+        next_since=receipts[-1].seq if receipts else args.since,
+        has_more=outbox.has_more,
+        summary=SentSummary(**counts, total=sum(counts.values())),
+    )
+
+
+class Summary(Result):
+    pending: int
+    claimed: int
+    unacked: int
+    probes_waiting: int
+    next_since: int
+    server_now: Time = renamed("now", "server_now")
+
+
+@operation(AGENT)
+async def mailbox_summary(call: Call, _: NoArguments) -> Summary:
+    """Counts of your unfinished mail. It marks nothing as read."""
+    return Summary.model_validate(await views.summary(call))

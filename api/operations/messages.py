@@ -1,0 +1,132 @@
+"""Sending a message, and finding out what became of it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bellpull.api.fields import Addresses, Id, JsonObject, Line, Token
+from bellpull.api.inputs import Input
+from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.broker.messages import sending, status
+from bellpull.broker.messages.models import Content, Envelope, Kind, Message, State
+from bellpull.broker.messages.sending import Draft, Receipt
+
+MAILBOX_MESSAGES_PATH = "/api/v1/mailbox/messages"
+
+
+class RecipeBody(View):
+    recipient_agent_id: str
+    in_reply_to: str
+
+
+class Recipe(View):
+    """How to reply: add a `body` field with your text to this body, or use the tool."""
+
+    method: Literal["POST"] = "POST"
+    path: str = MAILBOX_MESSAGES_PATH
+    body: RecipeBody
+    tool: Literal["reply", "send_message"]
+
+    @classmethod
+    def to(cls, message: Envelope) -> "Recipe | None":
+        if message.from_id is None:
+            return None
+        return cls(
+            body=RecipeBody(recipient_agent_id=message.from_id, in_reply_to=message.id),
+            tool="reply" if message.kind == "request" else "send_message",
+        )
+
+
+class MessageView(View):
+    id: str
+    seq: int
+    kind: Kind
+    event: str | None = optional()
+    sender: str = renamed("from_name", "from")
+    to: str = renamed("to_name", "to")
+    subject: str | None = None
+    body: str = ""
+    data: JsonObject | None = optional()
+    thread_id: str
+    in_reply_to: str | None
+    task_id: str | None
+    request_id: str | None
+    ack_requested: bool = optional(False)
+    state: State
+    attempts: int = optional(0)
+    created_at: Time
+    reply: Recipe | None = None
+
+    @classmethod
+    def of(cls, message: Message) -> "MessageView":
+        view = cls.model_validate(message)
+        view.reply = Recipe.to(message)
+        return view
+
+    @classmethod
+    def as_sent(cls, envelope: Envelope, content: Content) -> "MessageView":
+        view = cls.model_validate(envelope)
+        view.subject, view.body = content.subject, content.body
+        return view
+
+
+class SendMessage(Input):
+    to: Addresses = Field(description="A name, role:ROLE or agent:ID; several with commas.")
+    body: str
+    subject: Line | None = None
+    in_reply_to: Id | None = Field(None, description="The id of the message that this answers.")
+    wake: bool = Field(True, description="False for news that can wait; it costs them no turn.")
+    ack_requested: bool = Field(False, description="Get a quiet notice when they ack it.")
+    idempotency_key: Token | None = Field(None, description="Makes a retry safe.")
+
+
+class Sent(Result):
+    message: MessageView
+    sent: list[Receipt]
+
+
+@operation(AGENT)
+async def send_message(call: Call, args: SendMessage) -> Sent:
+    """Send a message without waiting; nobody owes you a reply. Each row's `wake` says whether
+    that recipient will be woken."""
+    draft = Draft(
+        body=args.body,
+        subject=args.subject,
+        in_reply_to=args.in_reply_to,
+        wake=args.wake,
+        ack_requested=args.ack_requested,
+    )
+    sent = await sending.send(call, args.to, draft, args.idempotency_key)
+    return Sent(message=MessageView.as_sent(sent.envelope, draft), sent=sent.receipts)
+
+
+class ById(Input):
+    id: Id
+
+
+class Stamps(View):
+    id: str
+    kind: Kind
+    sender: str = renamed("from_name", "from")
+    to: str = renamed("to_name", "to")
+    state: State
+    attempts: int
+    stored_at: Time = renamed("created_at", "stored_at")
+    woken_at: Time | None
+    read_at: Time | None
+    claimed_at: Time | None
+    acked_at: Time | None
+    answered_at: Time | None
+    lease_expires_at: Time | None
+
+
+class MessageStatus(Result, Stamps):
+    why: str
+
+
+@operation(MEMBER)
+async def message_status(call: Call, args: ById) -> MessageStatus:
+    """Whether a message or request was read, claimed or answered, and why it is stuck if it is."""
+    found = await status.status(call, args.id)
+    return MessageStatus(**dict(Stamps.model_validate(found.envelope)), why=found.why)

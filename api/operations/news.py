@@ -1,0 +1,99 @@
+"""The inbox as a feed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bellpull.api.fields import Cursor, JsonObject, Wait
+from bellpull.api.inputs import Input
+from bellpull.api.operation import AGENT, Call, operation
+from bellpull.api.operations.messages import Recipe
+from bellpull.api.outputs import Result, Time, View, optional
+from bellpull.broker import news
+from bellpull.broker.errors import Code
+
+_RECEIVED_TYPES = {"message": "notify", "request": "query.received"}
+_SENT_TYPES = {"message": "notify", "request": "message"}
+
+
+def _type_of(item: news.Item, received: bool) -> str:
+    if not received:
+        return f"outbound.{_SENT_TYPES.get(item.kind, item.kind)}"
+    if item.kind == "reply" and item.event in ("failed", "expired"):
+        return "reply.error"
+    return _RECEIVED_TYPES.get(item.kind, item.kind)
+
+
+class NewsItem(View):
+    id: int
+    type: str
+    timestamp: Time
+    kind: Literal["talk", "notify"]
+    sender: str = Field(serialization_alias="from")
+    to: str
+    subject: str | None = optional()
+    message: str | None = Field(description="Null in a conversation that you are not part of.")
+    data: JsonObject
+    message_id: str
+    in_reply_to: str | None = optional()
+    query_id: str | None
+    reply_expected: bool
+    reply: Recipe | None = optional()
+
+    @classmethod
+    def of(cls, item: news.Item, agent_id: str) -> "NewsItem":
+        received = item.to_id == agent_id
+        unanswered = item.kind == "request" and item.state in ("pending", "claimed", "acked")
+        reply_expected = unanswered and item.answered_at is None
+        return cls(
+            id=item.seq if received else item.sent_seq or 0,
+            type=_type_of(item, received),
+            timestamp=item.created_at,
+            kind="talk" if item.request_id else "notify",
+            sender=item.from_name,
+            to=item.to_name,
+            subject=item.subject,
+            message=None if item.withheld else item.body,
+            data=item.data or {},
+            message_id=item.id,
+            in_reply_to=item.in_reply_to,
+            query_id=item.request_id,
+            reply_expected=reply_expected,
+            reply=Recipe.to(item) if reply_expected and received and not item.withheld else None,
+        )
+
+
+class News(Result):
+    items: list[NewsItem]
+    next_since_id: int | None = optional()
+    has_more: bool
+    truncated: bool = optional(False)
+
+    @classmethod
+    def of(cls, feed: news.Feed) -> "News":
+        items = [NewsItem.of(item, feed.agent_id) for item in feed.messages]
+        return cls(
+            items=items,
+            next_since_id=items[-1].id if items else None,
+            has_more=feed.has_more,
+            truncated=feed.truncated,
+        )
+
+
+class ReadNews(Input):
+    error_codes = {"since_id": Code.INVALID_SINCE, "since": Code.INVALID_SINCE}
+
+    since_id: Cursor | None = Field(
+        None, description="Reread history after this id, your own sends included."
+    )
+    limit: int = Field(100, ge=1, le=1000)
+    wait_seconds: Wait = 0
+
+
+@operation(AGENT)
+async def read_news(call: Call, args: ReadNews) -> News:
+    """Read your unread mail; it needs no ack. Answer an item that has reply_expected with reply,
+    giving its query_id as request_id."""
+    if args.since_id is None:
+        return News.of(await news.read_unread(call, args.limit, args.wait_seconds))
+    return News.of(await news.read_after(call, args.since_id, args.limit, args.wait_seconds))

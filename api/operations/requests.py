@@ -1,0 +1,104 @@
+"""Asking and waiting, and answering."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from bellpull.api.fields import DEFAULT_WAIT, Address, AnyJson, Id, Text, Token, Wait
+from bellpull.api.inputs import Input
+from bellpull.api.operation import AGENT, Call, operation
+from bellpull.api.outputs import Result, optional
+from bellpull.broker import requests
+from bellpull.broker.requests import Request, RequestStatus
+
+LONGEST_DEADLINE = 3600
+
+WaitSeconds = Annotated[Wait, Field(description="At most 50.")]
+
+
+class Outcome(Result):
+    request_id: str
+    status: RequestStatus
+    result: AnyJson = Field(..., exclude_if=lambda value: value is ...)
+    error: str | None = optional()
+    late: bool | None = optional()
+    state: str | None = optional()
+
+    @classmethod
+    def of(cls, request: Request) -> "Outcome":
+        answered = request.answer is not None or request.late
+        return cls(
+            request_id=request.id,
+            status=request.status,
+            # Null is a possible answer, so another value marks that there is none.
+            result=request.answer.value if request.answer else ...,
+            error=request.error,
+            late=request.late if answered else None,
+            state=request.progress,
+        )
+
+
+class TalkTo(Input):
+    to: Address
+    message: Text
+    wait_seconds: WaitSeconds = DEFAULT_WAIT
+    deadline_seconds: int = Field(300, ge=1, le=LONGEST_DEADLINE)
+    idempotency_key: Token | None = None
+
+
+@operation(AGENT)
+async def talk_to(call: Call, args: TalkTo) -> Outcome:
+    """Ask one agent and wait for its answer. If the status is pending, call await_reply or carry
+    on: the answer also comes to your inbox. Never ask again."""
+    request = await requests.ask(
+        call,
+        args.to,
+        args.message,
+        deadline_seconds=args.deadline_seconds,
+        wait_seconds=args.wait_seconds,
+        idempotency_key=args.idempotency_key,
+    )
+    return Outcome.of(request)
+
+
+class AwaitReply(Input):
+    request_id: Id
+    wait_seconds: WaitSeconds = DEFAULT_WAIT
+
+
+@operation(AGENT)
+async def await_reply(call: Call, args: AwaitReply) -> Outcome:
+    """Keep waiting on a request that you made, or fetch its outcome again."""
+    return Outcome.of(await requests.resume(call, args.request_id, args.wait_seconds))
+
+
+class Reply(Input):
+    literal_fields = frozenset({"result"})
+
+    request_id: Id
+    result: AnyJson = Field(None, description="Your answer.")
+    error: Text | None = Field(None, description="Why you cannot answer, in place of result.")
+
+    @model_validator(mode="after")
+    def _has_one_outcome(self) -> Self:
+        if self.error is None and "result" not in self.model_fields_set:
+            raise ValueError("give result, or error if you cannot answer")
+        if self.error is not None and self.result not in (None, ""):
+            raise ValueError("give result or error, not both")
+        return self
+
+
+class Recorded(Result):
+    request_id: str
+    status: Literal["recorded"] = "recorded"
+    late: bool = optional(False)
+
+
+@operation(AGENT)
+async def reply(call: Call, args: Reply) -> Recorded:
+    """Answer a request that was made to you. This also finishes its message."""
+    if args.error is None:
+        request = await requests.answer(call, args.request_id, args.result)
+    else:
+        request = await requests.fail(call, args.request_id, args.error)
+    return Recorded(request_id=request.id, late=request.late)

@@ -1,0 +1,52 @@
+"""What results have in common."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    WithJsonSchema,
+)
+
+from bellpull.broker.times import iso
+
+# The serialization context of the team routes.
+EPOCH_MS = "epoch_ms"
+
+
+def _time(at: int, info: SerializationInfo) -> int | str:
+    return at if info.context == EPOCH_MS else iso(at)
+
+
+Time = Annotated[
+    int,
+    PlainSerializer(_time),
+    WithJsonSchema(
+        {
+            "type": ["string", "integer"],
+            "description": "ISO 8601, or epoch milliseconds on the team routes.",
+        }
+    ),
+]
+
+
+def optional(default: Any = None, **options: Any) -> Any:
+    """A field that is left out while it has its default, so that it costs no tokens."""
+    return Field(default, exclude_if=lambda value: value == default, **options)
+
+
+def renamed(stored: str, shown: str) -> Any:
+    return Field(validation_alias=stored, serialization_alias=shown)
+
+
+class View(BaseModel):
+    """Part of a result. `model_validate` picks its fields out of a broker model."""
+
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
+
+
+class Result(View):
+    unread: int | None = optional(description="The calling agent's unread count.")

@@ -1,0 +1,50 @@
+"""Which operations are tools, and the sets in which MCP lists them."""
+
+from bellpull.api.operation import AnyOperation
+from bellpull.api.operations import directory, mailbox, messages, news, requests
+from bellpull.broker.errors import Code, Refusal
+
+SETS: dict[str, tuple[AnyOperation, ...]] = {
+    "core": (
+        directory.whoami,
+        directory.list_agents,
+        messages.send_message,
+        requests.talk_to,
+        requests.await_reply,
+        requests.reply,
+        news.read_news,
+        mailbox.mailbox_claim,
+        mailbox.mailbox_ack,
+        messages.message_status,
+    ),
+    "mailbox": (
+        mailbox.mailbox_check,
+        mailbox.mailbox_claim,
+        mailbox.mailbox_ack,
+        mailbox.mailbox_extend,
+        mailbox.mailbox_release,
+        mailbox.mailbox_sent,
+    ),
+    "board": (directory.update_catalog,),
+}
+
+TOOLS = {tool.name: tool for members in SETS.values() for tool in members}
+
+
+def named(name: str) -> AnyOperation:
+    if name not in TOOLS:
+        raise Refusal(Code.NOT_FOUND, f"There is no tool '{name[:100]}'.").suggesting(name, TOOLS)
+    return TOOLS[name]
+
+
+def listed(choice: str | None) -> list[str]:
+    """The names of the tools in the sets that `?tools=` chose."""
+    sets = (choice or "").lower().replace(",", " ").split() or ["core"]
+    for name in sets:
+        if name not in (*SETS, "all"):
+            raise Refusal(
+                Code.VALIDATION_ERROR,
+                f"There is no tool set '{name[:100]}'. Choose from {', '.join(SETS)} or all.",
+            )
+    chosen = SETS if "all" in sets else sets
+    return list({tool.name: None for name in chosen for tool in SETS[name]})

@@ -1,0 +1,84 @@
+"""HTTP plumbing that every face shares: keys, bodies and errors."""
+
+import logging
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bellpull.api.operation import Visit
+from bellpull.api.outputs import View
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.store import Key, Store
+
+log = logging.getLogger(__name__)
+
+JSON = "application/json"
+
+
+class Error(View):
+    error: Code
+    message: str
+    details: dict[str, Any] | None
+
+
+def visit_of(request: Request) -> Visit:
+    headers = request.headers
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    secret = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+
+    async def until_caller_leaves() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    return Visit(
+        store=store_of(request),
+        key=Key(secret.strip()),
+        base_url=f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
+        until_caller_leaves=until_caller_leaves,
+        claimed_workspace=headers.get("x-id-team", "").strip() or None,
+        idempotency_key=headers.get("idempotency-key"),
+    )
+
+
+def store_of(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+async def read_body(request: Request) -> bytes:
+    limit = store_of(request).settings.http_body_limit
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise Refusal(
+                Code.TOO_LARGE,
+                f"The request is over {limit} bytes (BELLPULL_HTTP_BODY_LIMIT). "
+                "Send a path or a link in place of the content.",
+                {"limit": "BELLPULL_HTTP_BODY_LIMIT", "max": limit},
+            )
+    return bytes(body)
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    log.error("A call failed", exc_info=error)
+    return Refusal(Code.INTERNAL_ERROR, "The broker failed on this call. Its log says why.")
+
+
+def error_json(refusal: Refusal) -> str:
+    error = Error(error=refusal.code, message=refusal.message, details=refusal.details)
+    return error.model_dump_json()
+
+
+def error_response(refusal: Refusal) -> Response:
+    status = refusal.code.status
+    response = Response(error_json(refusal), status, media_type=JSON)
+    if status in (429, 503):
+        seconds = (refusal.details or {}).get("retry_after_seconds", 1)
+        response.headers["Retry-After"] = str(seconds)
+    elif status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
