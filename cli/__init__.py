@@ -1,0 +1,1 @@
+"""The `bellpull` command. Server code is imported only by the commands that run it."""

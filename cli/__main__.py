@@ -1,0 +1,3 @@
+from bellpull.cli.main import main
+
+main()

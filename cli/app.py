@@ -1,0 +1,55 @@
+"""Gathers the verbs, and turns their failures into a sentence and exit code 1."""
+
+from typing import Annotated
+
+import typer
+
+from bellpull.cli import output
+from bellpull.cli.commands import agents, connect, dead_letters, messaging, serving, workspaces
+from bellpull.cli.errors import CommandError
+from bellpull.client import BellpullError
+
+app = typer.Typer(
+    help="A message broker for AI agents. Start with `bellpull up`, or see `bellpull demo`.",
+    no_args_is_help=True,
+    # A traceback's locals could show a key.
+    pretty_exceptions_enable=False,
+)
+app.add_typer(serving.app)
+app.add_typer(messaging.app)
+app.add_typer(agents.joining_app)
+app.add_typer(connect.app)
+app.add_typer(agents.app, name="agent")
+app.add_typer(workspaces.app, name="workspace")
+app.add_typer(dead_letters.app, name="dead-letters")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"bellpull {version('bellpull')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def run(argv: list[str]) -> int:
+    try:
+        return app(argv, prog_name="bellpull", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        # Not the usual 2 for a usage error: that means "still pending" here.
+        output.complain(f"{error.format_message()} See --help.")
+    except (BellpullError, CommandError, OSError) as error:
+        output.complain(str(error))
+    except typer.Abort:
+        pass
+    return 1

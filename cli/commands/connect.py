@@ -1,0 +1,74 @@
+"""`bellpull connect`: gives an MCP client one agent's identity."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bellpull.cli import output
+from bellpull.cli.commands.agents import key_file_of_new_or_known
+from bellpull.cli.errors import CommandError
+from bellpull.cli.mcp_settings import McpClient, SettingsFile, settings_file
+from bellpull.cli.options import Json, Workspace
+from bellpull.client import KeyFileError
+from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, KeyFile
+
+app = typer.Typer()
+
+_NEXT_STEPS = {
+    McpClient.GROK: "Add a remote HTTPS connector in Grok with its url and Authorization header. "
+    "Grok calls from the internet, so that url must be public (see --url).",
+    McpClient.GENERIC: "Copy its entry into your client's MCP settings.",
+}
+
+
+@app.command()
+def connect(
+    client: Annotated[McpClient, typer.Argument(case_sensitive=False)],
+    agent: Annotated[
+        str,
+        typer.Option(
+            "--as", envvar="BELLPULL_AGENT", metavar="NAME", help="Made if it does not exist yet."
+        ),
+    ],
+    file: Annotated[Path | None, typer.Option(help="Write here, not in the usual place.")] = None,
+    url: Annotated[str | None, typer.Option(help="The broker as that client reaches it.")] = None,
+    tools: Annotated[str | None, typer.Option(help="Tool sets, such as core,mailbox.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace another agent's entry.")] = False,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    as_json: Json = False,
+) -> None:
+    """Write an MCP client's settings so that it acts as one agent. The key is never shown."""
+    settings = settings_file(client, agent.strip().lower())
+    if file:
+        settings = replace(settings, path=file.expanduser())
+    holder = settings.holder()
+    if holder is not None and not force:
+        _check_holder(settings, holder, agent)
+    key_file = key_file_of_new_or_known(agent, workspace)
+    mcp_url = (url or key_file.url).strip().rstrip("/").removesuffix("/mcp") + "/mcp"
+    if tools:
+        mcp_url += "?tools=" + ",".join(tools.replace(",", " ").split())
+    settings.write(mcp_url, key_file)
+    next_step = _NEXT_STEPS.get(client, f"Restart {client}, and ask it to call whoami.")
+    output.show(
+        {"agent": key_file.name, "file": str(settings.path), "mcp_url": mcp_url},
+        f"{settings.path} now connects as {key_file.name}. {next_step}",
+        as_json,
+    )
+
+
+def _check_holder(settings: SettingsFile, key: str, agent: str) -> None:
+    whose = "a key that no key file here holds (another agent's, or a replaced one)"
+    for path in AGENT_KEYS.paths():
+        with suppress(KeyFileError):
+            if KeyFile.read(path).api_key == key:
+                if path == AGENT_KEYS.find(agent):
+                    return
+                whose = f"the key of {path.stem}"
+    raise CommandError(
+        f"{settings.path} already connects with {whose}, and was left as it is. "
+        "Use --force to replace it, or --file to keep both."
+    )

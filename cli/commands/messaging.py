@@ -1,0 +1,182 @@
+"""The verbs that an agent uses."""
+
+import json
+import time
+from typing import Annotated
+
+import typer
+
+from bellpull.cli import output
+from bellpull.cli.errors import CommandError
+from bellpull.cli.options import As, Json, Text, Workspace, agent_or_owner, text_or_stdin
+from bellpull.client import Client, NewsItem, Outcome, Unavailable
+from bellpull.client._home import DEFAULT_WORKSPACE
+
+app = typer.Typer()
+
+Key = Annotated[str | None, typer.Option(help="An idempotency key, which makes a retry safe.")]
+Wait = Annotated[float, typer.Option(min=0, max=3600, help="Seconds to wait.")]
+
+_WAKE_WORDS = {
+    "queued": "It will be woken.",
+    "not_requested": "It will not be woken.",
+    "no_delivery": "It has no delivery set, so it sees this when it next looks.",
+}
+_EXIT_CODES = {"completed": 0, "pending": 2}
+
+
+@app.command()
+def send(
+    to: Annotated[str, typer.Argument(help="A name or role:ROLE; several with commas.")],
+    message: Text,
+    subject: str | None = None,
+    reply_to: Annotated[str | None, typer.Option(metavar="ID", help="What this answers.")] = None,
+    wake: Annotated[bool, typer.Option(help="Whether to wake the recipient.")] = True,
+    key: Key = None,
+    agent: As = None,
+    as_json: Json = False,
+) -> None:
+    """Send a message without waiting."""
+    sent = Client.for_agent(agent).send_message(
+        to,
+        text_or_stdin(message),
+        subject=subject,
+        in_reply_to=reply_to,
+        wake=wake,
+        idempotency_key=key,
+    )
+    lines = (f"Stored {row.id} for {row.to}. {_WAKE_WORDS[row.wake]}" for row in sent.sent)
+    output.show(sent, "\n".join(lines), as_json)
+
+
+@app.command()
+def talk_to(
+    to: str,
+    message: Text,
+    wait: Wait = 25,
+    deadline: Annotated[int, typer.Option(help="Seconds until the request expires.")] = 300,
+    key: Key = None,
+    agent: As = None,
+    as_json: Json = False,
+) -> None:
+    """Ask an agent and wait. Exits 0 if answered, 2 if still pending, 3 if failed or expired."""
+    client = Client.for_agent(agent)
+    text = text_or_stdin(message)
+    until = time.monotonic() + wait
+    asked = client.talk_to(to, text, wait_seconds=0, deadline_seconds=deadline, idempotency_key=key)
+    _finish(client, asked, until, as_json)
+
+
+@app.command("wait")
+def wait_for_reply(
+    request_id: str, wait: Wait = 25, agent: As = None, as_json: Json = False
+) -> None:
+    """Keep waiting on a request, without asking again. Exits as talk-to does."""
+    client = Client.for_agent(agent)
+    until = time.monotonic() + wait
+    _finish(client, client.await_reply(request_id, wait_seconds=0), until, as_json)
+
+
+def _finish(client: Client, outcome: Outcome, until: float, as_json: bool) -> None:
+    """The request's id is known before any wait, so a broken connection cannot lose it."""
+    while outcome.status == "pending" and (remaining := until - time.monotonic()) > 0:
+        try:
+            outcome = client.await_reply(outcome.request_id, wait_seconds=remaining)
+        except Unavailable:
+            time.sleep(min(remaining, 0.5))
+    output.show(outcome, _in_words(outcome), as_json)
+    raise typer.Exit(_EXIT_CODES.get(outcome.status, 3))
+
+
+def _in_words(outcome: Outcome) -> str:
+    if outcome.status == "pending":
+        return f"No answer yet. Keep waiting with: bellpull wait {outcome.request_id}"
+    if outcome.error is not None:
+        return f"The request {outcome.status}: {outcome.error}"
+    answer = outcome.result if isinstance(outcome.result, str) else json.dumps(outcome.result)
+    return f"After the deadline: {answer}" if outcome.late else answer
+
+
+@app.command()
+def reply(
+    request_id: str,
+    answer: Text,
+    error: Annotated[bool, typer.Option("--error", help="Fail it, with this text.")] = False,
+    agent: As = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a request."""
+    client, text = Client.for_agent(agent), text_or_stdin(answer)
+    recorded = client.reply(request_id, error=text) if error else client.reply(request_id, text)
+    output.show(
+        recorded, "Recorded, after the deadline." if recorded.late else "Recorded.", as_json
+    )
+
+
+@app.command()
+def news(
+    since_id: Annotated[int | None, typer.Option(help="Reread history after this id.")] = None,
+    limit: int = 100,
+    wait: Annotated[float, typer.Option(help="Seconds to wait for something; at most 50.")] = 0,
+    agent: As = None,
+    as_json: Json = False,
+) -> None:
+    """Read your unread mail."""
+    page = Client.for_agent(agent).read_news(since_id, limit=limit, wait_seconds=wait)
+    rows = [(item.id, item.timestamp, item.sender, item.to, _said(item)) for item in page.items]
+    table = output.Table(("Id", "Time", "From", "To", "Message"), rows, "No news.", page.has_more)
+    output.show(page, table, as_json)
+
+
+def _said(item: NewsItem) -> str:
+    awaiting = f"(awaits an answer: {item.query_id})" if item.reply_expected else None
+    return "\n".join(filter(None, (item.subject, item.message or json.dumps(item.data), awaiting)))
+
+
+@app.command()
+def status(
+    id: str, agent: As = None, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False
+) -> None:
+    """Say where a message or request stands, and why."""
+    found = agent_or_owner(agent, workspace).message_status(id)
+    output.show(found, f"{found.sender} to {found.to}: {found.state}. {found.why}", as_json)
+
+
+@app.command()
+def agents(
+    agent: As = None, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False
+) -> None:
+    """List the workspace's agents."""
+    listed = agent_or_owner(agent, workspace).list_agents()
+    table = output.Table(
+        ("Name", "Roles", "Status", "Last active", "Description"),
+        (
+            (
+                one.name or f"agent:{one.id}",
+                one.roles,
+                one.catalog["status"],
+                one.active_at,
+                one.description,
+            )
+            for one in listed.agents
+        ),
+        "No agents yet. Add one with: bellpull agent add NAME",
+    )
+    output.show(listed, table, as_json)
+
+
+@app.command()
+def call(
+    tool: str,
+    arguments: Annotated[
+        str, typer.Argument(help="A JSON object, or - for standard input.")
+    ] = "{}",
+    agent: As = None,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+) -> None:
+    """Call any tool, and print its JSON."""
+    try:
+        parsed = json.loads(text_or_stdin(arguments).strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"The arguments are not valid JSON: {error}.") from None
+    output.print_json(Client.for_agent(agent).call(tool, parsed))

@@ -1,0 +1,49 @@
+"""The verbs that run the broker."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+Port = Annotated[int, typer.Option(envvar="BELLPULL_PORT", help="0 picks a free one.")]
+Host = Annotated[str, typer.Option(envvar="BELLPULL_HOST", help="The address to listen on.")]
+
+
+@app.command()
+def up(
+    port: Port = 4100,
+    host: Host = "127.0.0.1",
+    redis_url: Annotated[
+        str | None,
+        typer.Option(help="Use this store in place of a private one. Also BELLPULL_REDIS_URL."),
+    ] = None,
+) -> None:
+    """Run the whole broker: store, API and worker."""
+    from bellpull.cli import parts, runtime
+
+    runtime.run_until_signalled(lambda settings: parts.up(settings, host, port), redis_url)
+
+
+@app.command()
+def serve(port: Port = 4100, host: Host = "127.0.0.1") -> None:
+    """Run only the API, against BELLPULL_REDIS_URL."""
+    from bellpull.cli import parts, runtime
+
+    runtime.run_until_signalled(lambda settings: parts.serve(settings, host, port))
+
+
+@app.command()
+def worker() -> None:
+    """Run only a worker, against BELLPULL_REDIS_URL."""
+    from bellpull.cli import parts, runtime
+
+    runtime.run_until_signalled(parts.work)
+
+
+@app.command()
+def demo() -> None:
+    """Watch two agents talk, through a throwaway broker."""
+    from bellpull.cli import demo, runtime
+
+    runtime.run_until_signalled(lambda _: demo.run())

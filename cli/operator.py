@@ -1,0 +1,91 @@
+"""The operator's jobs: those that need the store, and leave an owner's key file."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import TypeVar
+
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.identity import agents, workspaces
+from bellpull.broker.identity.names import checked_name
+from bellpull.broker.settings import Settings
+from bellpull.broker.store import Caller, Key, KeyKind, Session, Store
+from bellpull.cli import runtime
+from bellpull.cli.embedded.server import EmbeddedStore
+from bellpull.client import KeyFileError
+from bellpull.client._home import (
+    AGENT_KEYS,
+    DEFAULT_URL,
+    DEFAULT_WORKSPACE,
+    OWNER_KEYS,
+    KeyFile,
+    private_folder,
+)
+
+T = TypeVar("T")
+
+
+def run(job: Callable[[Session], Awaitable[T]]) -> T:
+    """Runs a job against BELLPULL_REDIS_URL, or else this home's own store."""
+
+    async def main(settings: Settings) -> T:
+        async with AsyncExitStack() as stack:
+            if not settings.redis_url:
+                embedded = EmbeddedStore(private_folder("data"))
+                await stack.enter_async_context(embedded.borrowed())
+                settings = settings.model_copy(update={"redis_url": embedded.url})
+            return await job(Session(await stack.enter_async_context(Store.open(settings))))
+
+    return runtime.run(main)
+
+
+def _home_url() -> str:
+    return (
+        OWNER_KEYS.read(DEFAULT_WORKSPACE).url
+        if OWNER_KEYS.find(DEFAULT_WORKSPACE)
+        else DEFAULT_URL
+    )
+
+
+async def create(session: Session, name: str, url: str | None, allow_private_urls: bool) -> KeyFile:
+    key = Key.new(KeyKind.OWNER)
+    # The file comes first, so that no crash leaves a workspace whose key nobody has.
+    key_file = OWNER_KEYS.add(checked_name(name), url or _home_url(), key.secret)
+    try:
+        await workspaces.create(session, name, key, allow_private_urls=allow_private_urls)
+    except Refusal as refusal:
+        if refusal.code != Code.OUTCOME_UNKNOWN:
+            key_file.path.unlink()
+        raise
+    return key_file
+
+
+async def rotate_key(session: Session, name: str, url: str | None) -> KeyFile:
+    old = OWNER_KEYS.read(name) if OWNER_KEYS.find(name) else None
+    key = Key.new(KeyKind.OWNER)
+    workspace = await workspaces.rotate_key(session, name, key)
+    if old is None:
+        return OWNER_KEYS.add(workspace.name, url or _home_url(), key.secret)
+    key_file = replace(old, url=url or old.url, api_key=key.secret)
+    key_file.write()
+    return key_file
+
+
+async def prepare_home(session: Session, url: str) -> None:
+    """Makes the default workspace if this store has none, and points its key files at `url`."""
+    names = {workspace.name.lower() for workspace in await workspaces.list_all(session)}
+    if DEFAULT_WORKSPACE not in names:
+        if OWNER_KEYS.find(DEFAULT_WORKSPACE):
+            key = Key(OWNER_KEYS.read(DEFAULT_WORKSPACE).api_key)
+            await workspaces.create(session, DEFAULT_WORKSPACE, key, allow_private_urls=True)
+        else:
+            await create(session, DEFAULT_WORKSPACE, url, allow_private_urls=True)
+    for path in (*OWNER_KEYS.paths(), *AGENT_KEYS.paths()):
+        try:
+            key_file = KeyFile.read(path)
+            if key_file.url != url:
+                await agents.authenticate(Session(session.store, Caller(Key(key_file.api_key))))
+                replace(key_file, url=url).write()
+        except (KeyFileError, Refusal):
+            # Not a key of this store, so not ours to change.
+            continue

@@ -1,0 +1,39 @@
+"""Options and arguments that several verbs share."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bellpull.cli.errors import CommandError
+from bellpull.client import Client
+
+As = Annotated[
+    str | None,
+    typer.Option("--as", envvar="BELLPULL_AGENT", metavar="NAME", help="The agent to act as."),
+]
+Workspace = Annotated[
+    str,
+    typer.Option(envvar="BELLPULL_WORKSPACE", metavar="NAME", help="Whose owner key to use."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, as a pipe gets anyway.")]
+Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
+
+
+def agent_or_owner(agent: str | None, workspace: str) -> Client:
+    return Client.for_agent(agent) if agent else Client.for_owner(workspace)
+
+
+def text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CommandError(f"Standard input must be UTF-8 text: {error}.") from None
+
+
+def secret_input(prompt: str) -> str:
+    """A secret from a hidden prompt or from standard input, so that it is in no argument list."""
+    typed = typer.prompt(prompt, hide_input=True) if sys.stdin.isatty() else text_or_stdin("-")
+    return str(typed).strip()

@@ -1,0 +1,67 @@
+"""A terminal gets sentences and tables; a pipe, or --json, gets JSON."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic_core import to_json
+
+# Senders' text must not be able to move the cursor or retitle the window.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Iterable[Sequence[object]]
+    when_empty: str
+    has_more: bool = False
+
+
+def show(result: object, for_people: str | Table, as_json: bool) -> None:
+    if as_json or not sys.stdout.isatty():
+        print_json(result)
+    elif isinstance(for_people, Table):
+        _print_table(for_people)
+    else:
+        print(_printable(for_people))
+
+
+def print_json(result: object) -> None:
+    if hasattr(result, "model_dump"):
+        result = result.model_dump(mode="json", exclude_unset=True)
+    sys.stdout.buffer.write(to_json(result, indent=2) + b"\n")
+
+
+def complain(message: str) -> None:
+    print(f"bellpull: {_printable(message)}", file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone().strftime("%b %d %H:%M:%S")
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return "" if value is None else _printable(str(value))
+
+
+def _print_table(table: Table) -> None:
+    import rich.box
+    import rich.console
+    import rich.table
+
+    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in table.headings:
+        drawn.add_column(heading, overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(_cell, row))
+    console = rich.console.Console(markup=False, emoji=False, highlight=False)
+    console.print(drawn if drawn.row_count else table.when_empty)
+    if table.has_more:
+        console.print("There is more.")

@@ -1,0 +1,76 @@
+"""The wiring of `up`, `serve` and `worker`."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from bellpull.api import server
+from bellpull.broker.settings import Settings
+from bellpull.broker.store import Session, Store
+from bellpull.cli import operator
+from bellpull.cli.embedded.server import EmbeddedStore
+from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS, private_folder
+from bellpull.workers import worker
+
+_FIRST_STEPS = """
+Next, in another terminal:
+  bellpull agent add alice
+  bellpull agent add bob
+  bellpull send bob "hello" --as alice
+  bellpull news --as bob
+To give a coding agent these tools:
+  bellpull connect claude --as alice"""
+_LATER_STEPS = """
+Next, in another terminal:
+  bellpull agents
+  bellpull --help"""
+_NO_OWNER_KEY = """
+This home has no owner key for the store's default workspace. Copy its key file here, or
+replace the key with: bellpull workspace rotate-key default"""
+
+
+@asynccontextmanager
+async def broker(settings: Settings, listener: socket.socket) -> AsyncIterator[Store]:
+    """The API and a worker, in this process."""
+    async with Store.open(settings) as store, asyncio.TaskGroup() as group:
+        working = group.create_task(worker.run(settings))
+        async with server.serving(store, listener):
+            yield store
+        working.cancel()
+
+
+async def up(settings: Settings, host: str, port: int) -> None:
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(server.bind(host, port))
+        if not settings.redis_url:
+            embedded = EmbeddedStore(private_folder("data"))
+            await stack.enter_async_context(embedded.owned())
+            settings = settings.model_copy(update={"redis_url": embedded.url})
+        store = await stack.enter_async_context(broker(settings, listener))
+        url = server.url_of(listener)
+        await operator.prepare_home(Session(store), url)
+        print(
+            f"bellpull is up at {url} (MCP: {url}/mcp). Ctrl-C stops it.",
+            _advice(),
+            sep="\n",
+            flush=True,
+        )
+        await asyncio.Future()
+
+
+def _advice() -> str:
+    if not OWNER_KEYS.find(DEFAULT_WORKSPACE):
+        return _NO_OWNER_KEY
+    return _LATER_STEPS if AGENT_KEYS.paths() else _FIRST_STEPS
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    with server.bind(host, port) as listener:
+        async with Store.open(settings) as store, server.serving(store, listener):
+            print(f"The bellpull API is up at {server.url_of(listener)}", flush=True)
+            await asyncio.Future()
+
+
+async def work(settings: Settings) -> None:
+    await worker.run(settings, on_ready=lambda: print("A bellpull worker is up.", flush=True))

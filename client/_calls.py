@@ -1,0 +1,173 @@
+"""Every call that an agent makes, once. Methods have the names and arguments of the tools."""
+
+from collections.abc import Mapping, Sequence
+
+from bellpull.client import _models as models
+from bellpull.client._wire import Call, given, remote, segment, tool
+
+
+class AgentCalls:
+    @remote
+    def call(self, name: str, arguments: Mapping[str, object] | None = None) -> Call[models.Result]:
+        """Any tool by name. `model_dump()` gives its whole result."""
+        return Call(models.Result, "POST", f"/api/v1/tools/{segment(name)}", arguments)
+
+    @remote
+    def whoami(self) -> Call[models.WhoAmI]:
+        return tool(models.WhoAmI, "whoami")
+
+    @remote
+    def list_agents(self) -> Call[models.Agents]:
+        return tool(models.Agents, "list_agents")
+
+    @remote
+    def update_catalog(self, catalog: Mapping[str, object]) -> Call[models.Catalog]:
+        return tool(models.Catalog, "update_catalog", catalog=catalog)
+
+    @remote
+    def send_message(
+        self,
+        to: str | Sequence[str],
+        body: str,
+        *,
+        subject: str | None = None,
+        in_reply_to: str | None = None,
+        wake: bool = True,
+        ack_requested: bool = False,
+        idempotency_key: str | None = None,
+    ) -> Call[models.Sent]:
+        return tool(
+            models.Sent,
+            "send_message",
+            to=to,
+            body=body,
+            subject=subject,
+            in_reply_to=in_reply_to,
+            wake=wake,
+            ack_requested=ack_requested,
+            idempotency_key=idempotency_key,
+        )
+
+    @remote
+    def message_status(self, id: str) -> Call[models.MessageStatus]:
+        return tool(models.MessageStatus, "message_status", id=id)
+
+    @remote
+    def talk_to(
+        self,
+        to: str,
+        message: str,
+        *,
+        wait_seconds: float | None = None,
+        deadline_seconds: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[models.Outcome]:
+        """Asks and waits. If the status is `pending`, go on with `await_reply`."""
+        return tool(
+            models.Outcome,
+            "talk_to",
+            to=to,
+            message=message,
+            wait_seconds=wait_seconds,
+            deadline_seconds=deadline_seconds,
+            idempotency_key=idempotency_key,
+        )
+
+    @remote
+    def await_reply(
+        self, request_id: str, *, wait_seconds: float | None = None
+    ) -> Call[models.Outcome]:
+        return tool(models.Outcome, "await_reply", request_id=request_id, wait_seconds=wait_seconds)
+
+    @remote
+    def reply(
+        self, request_id: str, result: object = None, *, error: str | None = None
+    ) -> Call[models.Recorded]:
+        """Answers a request with text or any JSON value, or fails it with `error`."""
+        arguments = given(request_id=request_id, error=error) | {"result": result}
+        return Call(models.Recorded, "POST", "/api/v1/tools/reply", arguments)
+
+    @remote
+    def read_news(
+        self, since_id: int | None = None, *, limit: int | None = None, wait_seconds: float = 0
+    ) -> Call[models.News]:
+        """Without `since_id`, gives the unread items and finishes them."""
+        return tool(
+            models.News, "read_news", since_id=since_id, limit=limit, wait_seconds=wait_seconds
+        )
+
+    @remote
+    def mailbox_claim(
+        self,
+        *,
+        limit: int | None = None,
+        run_id: str | None = None,
+        message_ids: Sequence[str] | None = None,
+        lease_seconds: int | None = None,
+        wait_seconds: float = 0,
+        waking_only: bool = False,
+    ) -> Call[models.Claim]:
+        return tool(
+            models.Claim,
+            "mailbox_claim",
+            limit=limit,
+            run_id=run_id,
+            message_ids=message_ids,
+            lease_seconds=lease_seconds,
+            wait_seconds=wait_seconds,
+            waking_only=waking_only,
+        )
+
+    @remote
+    def mailbox_ack(
+        self,
+        message_ids: Sequence[str],
+        *,
+        run_id: str | None = None,
+        reply_text: str | None = None,
+        ack_id: str | None = None,
+    ) -> Call[models.Acked]:
+        return tool(
+            models.Acked,
+            "mailbox_ack",
+            message_ids=message_ids,
+            run_id=run_id,
+            reply_text=reply_text,
+            ack_id=ack_id,
+        )
+
+    @remote
+    def mailbox_extend(
+        self,
+        run_id: str,
+        message_ids: Sequence[str] | None = None,
+        *,
+        lease_seconds: int | None = None,
+    ) -> Call[models.Extended]:
+        return tool(
+            models.Extended,
+            "mailbox_extend",
+            run_id=run_id,
+            message_ids=message_ids,
+            lease_seconds=lease_seconds,
+        )
+
+    @remote
+    def mailbox_release(
+        self, run_id: str, message_ids: Sequence[str] | None = None
+    ) -> Call[models.Released]:
+        return tool(models.Released, "mailbox_release", run_id=run_id, message_ids=message_ids)
+
+    @remote
+    def mailbox_check(
+        self, since: int | None = None, *, limit: int | None = None, wait_seconds: float = 0
+    ) -> Call[models.Page]:
+        return tool(
+            models.Page, "mailbox_check", since=since, limit=limit, wait_seconds=wait_seconds
+        )
+
+    @remote
+    def mailbox_sent(
+        self, since: int = 0, *, limit: int | None = None
+    ) -> Call[models.SentReceipts]:
+        return tool(models.SentReceipts, "mailbox_sent", since=since, limit=limit)
