@@ -1,0 +1,111 @@
+"""Works out, from the records alone, what every other key should hold, and compares."""
+
+from collections import Counter, defaultdict
+
+RECORDS = {"workspace", "credential", "agent", "tally", "message", "request"}
+UNCHECKED = {"format", "clock", "workspace-names", "catalog", "join-codes", "due", "content"}
+
+
+def audit(dump):
+    records = defaultdict(dict)
+    for key, value in dump.items():
+        family, _, id = key.partition(":")
+        records[family][id] = value
+
+    expected = defaultdict(dict)
+    for index in (_index_agents, _index_messages, _index_requests):
+        for key, member, value in index(records):
+            expected[key][member] = value
+    actual = {
+        key: {int(id.split("-")[0]): fields["m"] for id, fields in value}
+        if isinstance(value, list)
+        else value
+        for key, value in dump.items()
+        if key.partition(":")[0] not in RECORDS | UNCHECKED | {"once"} and value
+    }
+    assert actual == expected
+
+    _audit_contents(records)
+    _audit_receipts(records)
+    _audit_due_rows(records, dump.get("due", {}))
+
+
+def _index_agents(records):
+    for id, agent in records["agent"].items():
+        workspace = agent["workspace_id"]
+        if "revoked_at" not in agent:
+            yield f"agents:{workspace}", id, agent["created_at"]
+            if "name" in agent:
+                yield f"agent-names:{workspace}", agent["name"].lower(), id
+            for role in agent["roles"]:
+                yield f"role:{workspace}:{role}", id, agent["created_at"]
+
+
+def _index_messages(records):
+    for id, message in records["message"].items():
+        to, seq, state = message["to_id"], message["seq"], message["state"]
+        yield f"inbox:{to}", seq, id
+        if "from_id" in message:
+            yield f"outbox:{message['from_id']}", message["sent_seq"], id
+        if state == "dead":
+            yield f"dead:{message['workspace_id']}", id, message["ended_at"]
+        elif state not in ("pending", "claimed"):
+            yield "finished", id, message["ended_at"]
+        else:
+            yield from ((key, id, score) for key, score in _open_places(message))
+
+
+def _open_places(message):
+    to, seq = message["to_id"], message["seq"]
+    yield f"open:{to}", seq
+    if message["kind"] == "probe":
+        yield f"probes:{to}", seq
+    if "takes_turn" in message:
+        yield f"turns:{to}", seq
+    if message["state"] == "claimed":
+        yield f"leased:{to}", message["lease_expires_at"]
+        yield f"run:{to}:{message['run_id']}", seq
+        return
+    if "takes_turn" not in message:
+        yield f"ready-{'waking' if 'wake' in message else 'quiet'}:{to}", seq
+    yield ("read-unfinished", message["read_at"]) if "read_at" in message else (f"unread:{to}", seq)
+
+
+def _index_requests(records):
+    for id, request in records["request"].items():
+        if request["status"] == "pending":
+            yield f"requests-owed:{request['to_id']}", id, request["created_at"]
+            yield f"requests-awaited:{request['from_id']}", id, request["created_at"]
+            if "waiting_until" in request:
+                until = min(request["waiting_until"] + 10_000, request["deadline_at"])
+                yield f"waits:{request['from_id']}", id, until
+        else:
+            assert records["message"][id]["state"] not in ("pending", "claimed")
+
+
+def _audit_contents(records):
+    holders = [*records["message"].values(), *records["request"].values()]
+    held = Counter(holder["content_id"] for holder in holders if "content_id" in holder)
+    assert {id: int(content["holders"]) for id, content in records["content"].items()} == held
+
+
+def _audit_receipts(records):
+    """Counts cover removed messages too, so they can only be at least what is left."""
+    counted = defaultdict(Counter)
+    for message in records["message"].values():
+        seen = message["state"] == "pending" and "read_at" in message
+        counted[message.get("from_id")]["delivered" if seen else message["state"]] += 1
+    for id, tally in records["tally"].items():
+        sent = Counter(tally["sent"])
+        assert sent >= counted[id] if tally["removed_seq"] else sent == counted[id]
+
+
+def _audit_due_rows(records, rows):
+    def waiting_for(duty):
+        return {row.partition(":")[2] for row in rows if row.startswith(f"{duty}:")}
+
+    pending = {id for id, request in records["request"].items() if request["status"] == "pending"}
+    assert waiting_for("deadline") == pending
+    assert waiting_for("leases") >= set(records["leased"])
+    revoked = {id for id, agent in records["agent"].items() if "revoked_at" in agent}
+    assert waiting_for("estate") >= revoked & set(records["open"])

@@ -1,0 +1,120 @@
+import asyncio
+import json
+import threading
+from contextlib import AsyncExitStack, contextmanager, suppress
+
+import pytest
+from redis import Redis
+
+from bellpull.api import server
+from bellpull.broker.identity import workspaces
+from bellpull.broker.store import Key, KeyKind, Session, Store
+from bellpull.client._home import AGENT_KEYS, OWNER_KEYS
+from bellpull.workers import worker
+from support.user import Refused, User
+from support.waiting import eventually
+
+
+class LiveBroker:
+    """A real API on a free port, served from a thread of the test's own process."""
+
+    def __init__(self, settings, workspace="default"):
+        self._workspace = workspace
+        self.settings = settings
+        self.redis = Redis.from_url(settings.redis_url, decode_responses=True)
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._stack = AsyncExitStack()
+
+    def __enter__(self):
+        self._thread.start()
+        self.run(self._start())
+        self.owner = self._workspace and self.workspace(self._workspace)
+        return self
+
+    def __exit__(self, *_):
+        self.run(self._stack.aclose())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _start(self):
+        listener = self._stack.enter_context(server.bind("127.0.0.1", 0))
+        self.url = server.url_of(listener)
+        self.store = await self._stack.enter_async_context(Store.open(self.settings))
+        self.session = Session(self.store)
+        await self._stack.enter_async_context(server.serving(self.store, listener))
+
+    def run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    def start_worker(self, **options):
+        async def stop(task):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+        async def start():
+            task = asyncio.create_task(worker.run(self.settings, **options))
+            self._stack.push_async_callback(stop, task)
+
+        self.run(start())
+
+    def workspace(self, name, allow_private_urls=True):
+        key = Key.new(KeyKind.OWNER)
+        self.run(workspaces.create(self.session, name, key, allow_private_urls=allow_private_urls))
+        return User(self.url, key.secret, name)
+
+    def agent(self, name, owner=None, **profile):
+        made = (owner or self.owner).post("/api/v1/agents", name=name, **profile)
+        return User(self.url, made["api_key"], name, made["agent"]["id"])
+
+    def save_keys(self, *agents):
+        """Writes the key files that `bellpull up` and `bellpull agent add` would have."""
+        if not OWNER_KEYS.find("default"):
+            OWNER_KEYS.add("default", self.url, self.owner.key)
+        for agent in agents:
+            AGENT_KEYS.add(agent.name, self.url, agent.key)
+
+    def key(self, name):
+        return f"{self.settings.prefix}:{name}"
+
+    def now(self):
+        seconds, micros = self.redis.time()
+        return seconds * 1000 + micros // 1000 + int(self.redis.get(self.key("clock")) or 0)
+
+    def advance(self, seconds):
+        """Moves the store's clock, and has everything that is parked look again."""
+        self.redis.incrby(self.key("clock"), round(seconds * 1000))
+        for audience in ("api", "workers"):
+            self.redis.publish(self.key(f"0:hints:{audience}"), "*")
+
+    def until_parked(self, count=1):
+        async def parked():
+            return self.store.hints.parked
+
+        eventually(lambda: self.run(parked()) == count)
+
+    def dump(self):
+        """Everything under this broker's prefix, by key name without it."""
+        readers = {
+            "string": lambda key: json.loads(self.redis.get(key)),
+            "hash": self.redis.hgetall,
+            "zset": lambda key: dict(self.redis.zrange(key, 0, -1, withscores=True)),
+            "stream": self.redis.xrange,
+        }
+        return {
+            key.removeprefix(self.key("")): readers[kind](key)
+            for kind in readers
+            for key in self.redis.scan_iter(self.key("*"), count=5000, _type=kind)
+            if not key.startswith(self.key("jobs"))
+        }
+
+    @contextmanager
+    def refuses(self, status, code):
+        """Expects a refusal that leaves the store exactly as it was."""
+        before = self.dump()
+        with pytest.raises(Refused) as caught:
+            yield caught
+        assert (caught.value.status, caught.value.code) == (status, code)
+        assert self.dump() == before

@@ -1,0 +1,74 @@
+import json
+
+import httpx
+
+
+class User:
+    """Whoever holds one key, speaking plain HTTP. Its attributes are the tools."""
+
+    def __init__(self, url, key, name=None, id=None):
+        self.url, self.key, self.name, self.id = url, key, name, id
+        headers = {"Authorization": f"Bearer {key}"}
+        self.http = httpx.Client(
+            base_url=url, headers=headers, timeout=60, verify=False, trust_env=False
+        )
+
+    def at(self, url):
+        return User(url, self.key, self.name, self.id)
+
+    def request(self, method, path, body=None, **options):
+        content = None if body is None else json.dumps(body)
+        return self.http.request(method, path, content=content, **options)
+
+    def get(self, path, **query):
+        return checked(self.request("GET", path, params=query or None))
+
+    def post(self, path, /, **body):
+        return checked(self.request("POST", path, body))
+
+    def patch(self, path, /, **body):
+        return checked(self.request("PATCH", path, body))
+
+    def put(self, path, /, **body):
+        return checked(self.request("PUT", path, body))
+
+    def delete(self, path):
+        return checked(self.request("DELETE", path))
+
+    def __getattr__(self, tool):
+        if tool.startswith("_"):
+            raise AttributeError(tool)
+        return lambda **arguments: self.post(f"/api/v1/tools/{tool}", **arguments)
+
+    def send(self, to, body="hello", **options):
+        """Sends one message and gives its id."""
+        return self.send_message(to=to.name, body=body, **options)["message"]["id"]
+
+    def ask(self, to, message="well?", **options):
+        """Opens a request without waiting and gives its id."""
+        return self.talk_to(to=to.name, message=message, wait_seconds=0, **options)["request_id"]
+
+    def claim(self, **options):
+        """Claims and gives the ids."""
+        return [message["id"] for message in self.mailbox_claim(**options)["messages"]]
+
+    def news(self, **options):
+        return self.read_news(**options)["items"]
+
+    def state_of(self, message_id):
+        return self.message_status(id=message_id)["state"]
+
+
+class Refused(Exception):
+    def __init__(self, response):
+        super().__init__(f"{response.status_code} {response.text}")
+        body = response.json()
+        assert set(body) == {"error", "message", "details"}
+        self.status, self.headers = response.status_code, response.headers
+        self.code, self.message, self.details = body["error"], body["message"], body["details"]
+
+
+def checked(response):
+    if not response.is_success:
+        raise Refused(response)
+    return response.json()
