@@ -1,0 +1,1 @@
+"""`make bench`: real processes over HTTP, with keys, limits and `appendfsync always` on."""

@@ -1,0 +1,21 @@
+"""Runs the measurements named on the command line, or all of them."""
+
+import sys
+
+import uvloop
+
+from bench import messaging, rig
+
+MEASUREMENTS = {"send": messaging.send, "talk": messaging.talk}
+
+
+async def main(names: list[str]) -> None:
+    for name in names:
+        # A fresh store each time, so that no figure depends on what ran before it.
+        async with rig.running() as running:
+            await MEASUREMENTS[name](running)
+
+
+if unknown := set(sys.argv[1:]) - MEASUREMENTS.keys():
+    sys.exit(f"Unknown: {', '.join(unknown)}. Choose from {', '.join(MEASUREMENTS)}.")
+uvloop.run(main(sys.argv[1:] or list(MEASUREMENTS)))
