@@ -1,0 +1,1 @@
+"""Supervision: timers that ping a dispatcher until its task ends."""
