@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route as StarletteRoute
 
 from bellpull.api import openapi, tools, web
-from bellpull.api.faces import discovery, joining, mailbox, owner, team
+from bellpull.api.faces import discovery, issued_keys, joining, mailbox, owner, team, wakes
 from bellpull.api.mcp import McpEndpoint
 from bellpull.api.route import Route
 from bellpull.broker.errors import Code, Refusal
@@ -23,6 +23,8 @@ ROUTES = [
     *discovery.ROUTES,
     *joining.ROUTES,
     *owner.ROUTES,
+    *issued_keys.ROUTES,
+    *wakes.ROUTES,
 ]
 
 

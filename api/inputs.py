@@ -2,12 +2,11 @@
 
 import json
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from bellpull.api.flat_schema import flat_schema
 from bellpull.broker.errors import Code, Refusal
@@ -32,24 +31,29 @@ class Input(BaseModel):
 
     @classmethod
     def parse(cls, arguments: Arguments, depth_limit: int) -> Self:
-        tidied = dict(cls._tidy(arguments))
-        check_json(tidied, depth_limit)
         try:
-            return cls.model_validate(tidied)
+            return cls.model_validate(arguments, context=depth_limit)
         except ValidationError as error:
             raise cls._refusal(error) from None
 
+    @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, arguments: Arguments) -> Iterator[tuple[str, Any]]:
+    def _tidy(cls, given: object, info: ValidationInfo) -> object:
         """Undoes what real clients do: null for an omitted field, and JSON values sent as text."""
+        if not isinstance(given, dict):
+            return given
         structured, optional = _field_kinds(cls)
-        for name, value in arguments.items():
+        tidied = {}
+        for name, value in given.items():
             if name in structured and isinstance(value, str):
                 with suppress(ValueError, RecursionError):
                     value = json.loads(value)
             omitted = value is None or (isinstance(value, str) and not value.strip())
             if not (omitted and name in optional):
-                yield name, value
+                tidied[name] = value
+        if info.context:
+            check_json(tidied, depth_left=info.context)
+        return tidied
 
     @classmethod
     def _refusal(cls, error: ValidationError) -> Refusal:
@@ -72,7 +76,7 @@ class Input(BaseModel):
     def _unknown_field(cls, path: tuple[str, ...]) -> Refusal:
         schema = _schema_of(cls)
         for step in path[:-1]:
-            schema = schema.get("properties", {}).get(step, {})
+            schema = schema.get("items") or schema["properties"][step]
         known = list(schema.get("properties", ()))
         name = ".".join(path)[:100]
         refusal = Refusal(

@@ -22,6 +22,9 @@ class Code(StrEnum):
     INVALID_ADDRESS = "invalid_address", 400
     INVALID_RECIPIENT = "invalid_recipient", 400
     INVALID_SINCE = "invalid_since", 400
+    INVALID_WEBHOOK_URL = "invalid_webhook_url", 400
+    INVALID_WEBHOOK_HEADERS = "invalid_webhook_headers", 400
+    DELIVERY_NONE = "delivery_none", 400
     REPLY_AMBIGUOUS = "reply_ambiguous", 400
     REPLY_NO_NEW_MESSAGES = "reply_no_new_messages", 400
     REPLY_NO_SENDER = "reply_no_sender", 400
@@ -50,6 +53,7 @@ class Code(StrEnum):
 
     INTERNAL_ERROR = "internal_error", 500
 
+    AGENT_OFFLINE = "agent_offline", 503
     STORE_UNAVAILABLE = "store_unavailable", 503
     STORE_FULL = "store_full", 503
     OUTCOME_UNKNOWN = "outcome_unknown", 503

@@ -1,9 +1,20 @@
 """Everything an operator can set, each from a BELLPULL_* environment variable."""
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from ipaddress import ip_network
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from bellpull.broker.wakes.guard import Network
 
 KIB = 1024
+
+
+def _networks(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    return [ip_network(word, strict=False) for word in given.replace(",", " ").split()]
 
 
 class Limits(BaseModel):
@@ -19,6 +30,7 @@ class Limits(BaseModel):
     rate_limit: PositiveInt = 1_200
     lapse_limit: PositiveInt = 5
     join_code_limit: PositiveInt = 25
+    wake_budget: PositiveInt = 120
 
 
 class Settings(BaseSettings, Limits):
@@ -31,6 +43,8 @@ class Settings(BaseSettings, Limits):
     http_body_limit: PositiveInt = 1024 * KIB
     # Kept below what pydantic can still serialize.
     depth_limit: int = Field(64, ge=8, le=128)
+    # Private addresses and networks that anyone's webhook may reach, with commas between.
+    webhook_allow: Annotated[list[Network], NoDecode, BeforeValidator(_networks)] = []
     # Hints can be lost, so a parked call looks again this often anyway.
     recheck_seconds: PositiveFloat = 15
     # Lets the `clock` key shift the store's time. For tests only.

@@ -32,6 +32,7 @@ class Agent(Model):
     project: str | None = None
     worktree: str | None = None
     active_at: Time | None
+    presence: str
     catalog: dict[str, Any] = {}
 
 

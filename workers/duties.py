@@ -2,11 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bellpull.broker import requests
 from bellpull.broker.identity import agents
 from bellpull.broker.mailbox import leases
 from bellpull.broker.store import Session
+from bellpull.workers.outbound import Outbound
+from bellpull.workers.webhooks import post_wakes
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,10 @@ class Duty:
     rows_per_job: int
 
 
-DUTIES = {
-    "deadline": Duty(requests.expire, rows_per_job=100),
-    "leases": Duty(leases.return_lapsed, rows_per_job=10),
-    "estate": Duty(agents.settle_estates, rows_per_job=1),
-}
+def all_duties(outbound: Outbound) -> dict[str, Duty]:
+    return {
+        "webhook": Duty(partial(post_wakes, outbound), rows_per_job=50),
+        "deadline": Duty(requests.expire, rows_per_job=100),
+        "leases": Duty(leases.return_lapsed, rows_per_job=10),
+        "estate": Duty(agents.settle_estates, rows_per_job=1),
+    }

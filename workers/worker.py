@@ -19,12 +19,14 @@ from bellpull.broker.errors import Refusal
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Session, Store
 from bellpull.broker.store.store import connection_pool
-from bellpull.workers.duties import DUTIES, Duty
+from bellpull.workers.duties import Duty, all_duties
+from bellpull.workers.outbound import Outbound
 
 log = logging.getLogger(__name__)
 
 _ROWS_PER_LEASE = 500
-_MAX_JOBS = 50
+# Far more than can be busy, because a job may only be waiting on a dead endpoint.
+_MAX_JOBS = 2000
 # Shorter than the rows' lease, so that a job never overlaps the one that takes over from it.
 _JOB_SECONDS = due.LEASE_SECONDS - 2
 _RETRY_SECONDS = 0.5
@@ -32,7 +34,7 @@ _RETRY_SECONDS = 0.5
 
 async def run(
     settings: Settings,
-    duties: Mapping[str, Duty] = DUTIES,
+    duties: Mapping[str, Duty] | None = None,
     on_ready: Callable[[], object] = lambda: None,
 ) -> None:
     """Works until it is cancelled."""
@@ -43,7 +45,9 @@ async def run(
             job_deserializer=json.loads,
             default_queue_name=f"{settings.prefix}:jobs",
         )
-        worker = _Worker(Session(store), queue, duties)
+        worker = _Worker(
+            Session(store), queue, duties or all_duties(Outbound(settings.webhook_allow))
+        )
         on_ready()
         try:
             async with asyncio.TaskGroup() as group:

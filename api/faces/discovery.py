@@ -10,6 +10,7 @@ from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations import directory
 from bellpull.api.outputs import Result, Time, View
+from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.identity.agents import Agent
 
@@ -19,6 +20,7 @@ class Peer(View):
     name: str
     alias: str
     status: str
+    presence: str
     url: str
     description: str | None
     roles: list[str]
@@ -38,7 +40,8 @@ async def list_peers(call: Call, _: NoArguments) -> Peers:
                 id=agent.id,
                 name=agent.label,
                 alias=agent.label,
-                status="running",
+                status="offline" if agent.presence == "offline" else "running",
+                presence=agent.presence,
                 url=f"{call.base_url}/agents/{agent.label}",
                 description=agent.description,
                 roles=agent.roles,
@@ -115,8 +118,11 @@ async def own_restap(call: Call, _: NoArguments) -> RestAp:
 
 @operation(MEMBER)
 async def teammate_restap(call: Call, args: OfAgent) -> RestAp:
-    """A teammate's discovery document."""
-    return RestAp.of(await agents.get(call, args.agent))
+    """A teammate's discovery document, or 503 if it is known to be offline."""
+    agent = await agents.get(call, args.agent)
+    if agent.presence == "offline":
+        raise Refusal(Code.AGENT_OFFLINE, f"{agent.label} is offline. Mail to it will wait.")
+    return RestAp.of(agent)
 
 
 ROUTES = [

@@ -1,13 +1,38 @@
 """Joining a workspace with a join code, and checking a key."""
 
-from bellpull.api.fields import AgentName, Line, Roles, Token
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from bellpull.api.fields import AgentName, Folded, Line, Roles, Token
 from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import MEMBER, Call, operation
-from bellpull.api.operations.directory import AgentView
+from bellpull.api.operations.directory import OwnView
 from bellpull.api.outputs import Result, View
 from bellpull.api.route import Route
 from bellpull.broker.identity import agents
 from bellpull.broker.store import KeyKind
+from bellpull.broker.wakes import deliveries
+from bellpull.broker.wakes.models import Auth, AuthType, Delivery
+
+WebhookUrl = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2048)]
+Secret = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096)]
+
+
+class WebhookAuth(Input):
+    type: Annotated[AuthType, Folded] = "none"
+    token: Secret | None = None
+    headers: dict[str, Secret] | None = None
+    secret: Secret | None = None
+
+
+class Webhook(Input):
+    url: WebhookUrl
+    auth: WebhookAuth | None = None
+
+    async def checked(self, call: Call) -> tuple[Delivery, Auth]:
+        auth = Auth.model_validate(self.auth or {}, from_attributes=True)
+        return await deliveries.checked_webhook(call, self.url, auth), auth
 
 
 class NewAgent(Input):
@@ -16,11 +41,15 @@ class NewAgent(Input):
     roles: Roles = []
     project: Line | None = None
     worktree: Line | None = None
+    webhook: Webhook | None = None
     idempotency_key: Token | None = None
 
-    @property
-    def profile(self) -> agents.Profile:
-        return agents.Profile.model_validate(self, from_attributes=True)
+    async def add(self, call: Call) -> "KeyedAgent":
+        profile = agents.Profile.model_validate(self, from_attributes=True)
+        delivery, auth = await self.webhook.checked(call) if self.webhook else (None, None)
+        return KeyedAgent.of(
+            await agents.add(call, profile, delivery, auth, self.idempotency_key), call
+        )
 
 
 class McpSettings(View):
@@ -30,7 +59,7 @@ class McpSettings(View):
 
 
 class KeyedAgent(View):
-    agent: AgentView
+    agent: OwnView
     # Shown once, so null on an idempotent repeat.
     api_key: str | None
     mcp: McpSettings
@@ -38,7 +67,7 @@ class KeyedAgent(View):
     @classmethod
     def of(cls, keyed: agents.Keyed, call: Call) -> "KeyedAgent":
         return cls(
-            agent=AgentView.model_validate(keyed.agent),
+            agent=OwnView.model_validate(keyed.agent),
             api_key=keyed.secret,
             mcp=McpSettings(url=f"{call.base_url}/mcp"),
         )
@@ -59,8 +88,7 @@ class Registered(KeyedAgent):
 @operation({KeyKind.JOIN_CODE})
 async def register(call: Call, args: Register) -> Registered:
     """Trade a join code for an agent and its key. A refusal leaves the code unused."""
-    keyed = await agents.add(call, args.profile, args.idempotency_key)
-    return Registered(**dict(KeyedAgent.of(keyed, call)))
+    return Registered(**dict(await args.add(call)))
 
 
 class WorkspaceView(View):
@@ -70,7 +98,7 @@ class WorkspaceView(View):
 
 class Me(Result):
     workspace: WorkspaceView
-    agent: AgentView | None
+    agent: OwnView | None
 
 
 @operation(MEMBER)

@@ -1,24 +1,19 @@
 """The routes for a workspace's owner."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from bellpull.api.faces.discovery import OfAgent
 from bellpull.api.faces.joining import KeyedAgent, NewAgent
-from bellpull.api.fields import Cursor, Duration, Line, PageSize, Roles, Token
-from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.fields import Cursor, Line, PageSize, Roles, Token
+from bellpull.api.inputs import Input
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations import directory
 from bellpull.api.operations.directory import AgentView
 from bellpull.api.operations.messages import ById, MessageView
-from bellpull.api.outputs import Time, View, optional
+from bellpull.api.outputs import View
 from bellpull.api.route import Route
-from bellpull.broker.identity import agents, join_codes
+from bellpull.broker.identity import agents
 from bellpull.broker.mailbox import dead_letters
-from bellpull.broker.messages import sending
-
-_DAY = 86_400
 
 
 class OfAgentOnce(OfAgent):
@@ -32,7 +27,7 @@ class OneAgent(View):
 @operation(OWNER)
 async def add_agent(call: Call, args: NewAgent) -> KeyedAgent:
     """Make an agent and its key."""
-    return KeyedAgent.of(await agents.add(call, args.profile, args.idempotency_key), call)
+    return await args.add(call)
 
 
 class UpdateAgent(OfAgent):
@@ -43,11 +38,12 @@ class UpdateAgent(OfAgent):
     project: Line | None = None
     worktree: Line | None = None
     concurrency: int | None = Field(None, ge=1, le=100)
+    wake_budget: int | None = Field(None, ge=1, le=1_000_000, description="Wakes an hour.")
 
 
 @operation(OWNER)
 async def update_agent(call: Call, args: UpdateAgent) -> OneAgent:
-    """Change an agent's profile, or how many requests it may hold at once. "" clears a text."""
+    """Change an agent's profile, wake budget or concurrency. An empty text clears its field."""
     changes = agents.ProfileChanges.model_validate(args, from_attributes=True)
     return OneAgent(agent=AgentView.model_validate(await agents.update(call, args.agent, changes)))
 
@@ -62,52 +58,6 @@ async def rotate_key(call: Call, args: OfAgentOnce) -> KeyedAgent:
 async def revoke_agent(call: Call, args: OfAgent) -> OneAgent:
     """Archive an agent: free its name, return its unread mail and fail what it owes."""
     return OneAgent(agent=AgentView.model_validate(await agents.revoke(call, args.agent)))
-
-
-@operation(OWNER)
-async def send_test_wake(call: Call, args: OfAgentOnce) -> sending.Receipt:
-    """Send an agent a probe. message_status then shows how far it got."""
-    return await sending.send_probe(call, args.agent, args.idempotency_key)
-
-
-class NewJoinCode(Input):
-    expires_in: Annotated[Duration, Field(le=7 * _DAY)] = _DAY
-    idempotency_key: Token | None = None
-
-
-class JoinCodeView(View):
-    id: str
-    created_at: Time
-    expires_at: Time
-    revoked_at: Time | None
-    secret: str | None = optional()
-
-
-class OneJoinCode(View):
-    join_code: JoinCodeView
-
-
-class JoinCodes(View):
-    join_codes: list[JoinCodeView]
-
-
-@operation(OWNER)
-async def create_join_code(call: Call, args: NewJoinCode) -> OneJoinCode:
-    """Make a code with which one agent can register. Its secret is shown only now."""
-    code = await join_codes.create(call, args.expires_in, args.idempotency_key)
-    return OneJoinCode.model_validate({"join_code": code})
-
-
-@operation(OWNER)
-async def list_join_codes(call: Call, _: NoArguments) -> JoinCodes:
-    """The join codes that can still be used."""
-    return JoinCodes.model_validate({"join_codes": await join_codes.list_pending(call)})
-
-
-@operation(OWNER)
-async def revoke_join_code(call: Call, args: ById) -> OneJoinCode:
-    """Withdraw a join code."""
-    return OneJoinCode.model_validate({"join_code": await join_codes.revoke(call, args.id)})
 
 
 class ListDeadLetters(Input):
@@ -149,10 +99,6 @@ ROUTES = [
     Route("PATCH", "/api/v1/agents/{agent}", update_agent),
     Route("POST", "/api/v1/agents/{agent}/keys", rotate_key, 201),
     Route("POST", "/api/v1/agents/{agent}/revoke", revoke_agent),
-    Route("POST", "/api/v1/agents/{agent}/test-wake", send_test_wake, 202),
-    Route("POST", "/api/v1/join-codes", create_join_code, 201),
-    Route("GET", "/api/v1/join-codes", list_join_codes),
-    Route("POST", "/api/v1/join-codes/{id}/revoke", revoke_join_code),
     Route("GET", "/api/v1/dead-letters", list_dead_letters),
     Route("POST", "/api/v1/dead-letters/{id}/redrive", redrive_dead_letter),
     Route("DELETE", "/api/v1/dead-letters/{id}", purge_dead_letter),

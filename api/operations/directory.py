@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from bellpull.api.fields import JsonObject
 from bellpull.api.inputs import Input, NoArguments
@@ -11,6 +11,7 @@ from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.outputs import Result, Time, View, optional, renamed
 from bellpull.broker import agenda
 from bellpull.broker.identity import agents
+from bellpull.broker.wakes.models import Presence
 
 _PREVIEW_LENGTH = 200
 
@@ -25,7 +26,23 @@ class AgentView(View):
     concurrency: int = optional(1)
     created_at: Time
     active_at: Time | None
+    presence: Presence
+    watcher_online: bool | None = optional()
     revoked_at: Time | None = optional()
+
+
+class OwnDelivery(View):
+    """A webhook's path may be a secret, so only its host is shown."""
+
+    mode: str
+    host: str | None = optional()
+    driver: str | None = optional()
+    target: str | None = optional()
+
+
+class OwnView(AgentView):
+    delivery: OwnDelivery
+    watcher_last_seen_at: Time | None = optional()
 
 
 class Lease(View):
@@ -63,7 +80,7 @@ class Awaited(View):
     requests: list[OpenRequest]
 
 
-class WhoAmI(Result, AgentView):
+class WhoAmI(Result, OwnView):
     workspace_name: str
     owes: Owed
     awaits: Awaited
@@ -74,7 +91,7 @@ async def whoami(call: Call, _: NoArguments) -> WhoAmI:
     """Who you are, and all that you owe and await. Call it first after losing context."""
     identity, open_work = await asyncio.gather(agents.authenticate(call), agenda.of_caller(call))
     return WhoAmI(
-        **dict(AgentView.model_validate(identity.agent)),
+        **dict(OwnView.model_validate(identity.agent)),
         workspace_name=identity.workspace.name,
         owes=Owed(
             leases=[Lease.model_validate(lease) for lease in open_work.leases],
@@ -87,6 +104,7 @@ async def whoami(call: Call, _: NoArguments) -> WhoAmI:
 
 
 class Teammate(AgentView):
+    delivery: str = Field(validation_alias=AliasPath("delivery", "mode"))
     catalog: JsonObject
     you: bool = optional(False)
 
@@ -97,7 +115,7 @@ class Agents(Result):
 
 @operation(MEMBER)
 async def list_agents(call: Call, _: NoArguments) -> Agents:
-    """The live agents of your workspace, with their roles and catalogs. Use a name as `to`."""
+    """The live agents of your workspace, with roles, presence and catalogs. Use a name as `to`."""
     directory = await agents.list_live(call)
     teammates = [Teammate.model_validate(agent) for agent in directory.agents]
     for teammate in teammates:

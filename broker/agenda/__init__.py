@@ -19,7 +19,7 @@ class Agenda(Model):
     requests_awaited: LuaList[OpenRequest]
 
 
-_AGENDA = Script(__file__, "agenda", Agenda)
+_AGENDA = Script(__file__, "list", Agenda)
 
 
 async def of_caller(session: Session) -> Agenda:

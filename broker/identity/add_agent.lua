@@ -1,6 +1,6 @@
 #!lua
 -- Makes an agent and its key, for an owner or for a join code, which this uses up.
---   args: profile, digest, once?
+--   args: profile, digest, delivery?, auth_json?, once?
 --   returns: the agent, and whether the call was a repeat, in which case the key was not stored
 --   refuses: name_taken, idempotency_conflict
 
@@ -14,6 +14,8 @@ local agent = agents.create(
   merged(args.profile, { id = new_id(), workspace_id = workspace.id, created_at = now }))
 agents.issue_key(agent, args.digest)
 tallies.start(agent.id)
+bells.start(agent.id)
+if args.delivery then deliveries.set(agent, args.delivery, args.auth_json) end
 if name then write('HSET', keys.agent_names(workspace.id), name:lower(), agent.id) end
 if credential.kind == 'join_code' then
   credentials.update(credential, { used_at = now, used_by = agent.id })

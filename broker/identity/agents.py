@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 from bellpull.broker.identity.workspaces import Workspace
 from bellpull.broker.model import LuaList, Millis, Model, Nothing, json_text
 from bellpull.broker.store import Key, KeyKind, Once, Script, Session
+from bellpull.broker.wakes.models import Auth, Delivery, Presence
 
 
 class Profile(Model):
@@ -28,6 +29,7 @@ class ProfileChanges(Model):
     project: str | None = None
     worktree: str | None = None
     concurrency: int | None = None
+    wake_budget: int | None = None
 
 
 class Agent(Profile):
@@ -36,6 +38,12 @@ class Agent(Profile):
     created_at: Millis
     active_at: Millis | None = None
     revoked_at: Millis | None = None
+    delivery: Delivery = Delivery()
+    wake_budget: int
+    presence: Presence
+    # None unless its delivery is local.
+    watcher_online: bool | None = None
+    watcher_last_seen_at: Millis | None = None
     # Alternating names and JSON texts.
     catalog_fields: LuaList[str]
 
@@ -77,9 +85,21 @@ async def authenticate(session: Session) -> Identity:
     return await session.run(_AUTHENTICATE)
 
 
-async def add(session: Session, profile: Profile, idempotency_key: str | None = None) -> Keyed:
-    once = Once.of(idempotency_key, "agent", profile)
-    return await _with_new_key(session, _ADD, profile=profile, once=once)
+async def add(
+    session: Session,
+    profile: Profile,
+    delivery: Delivery | None = None,
+    auth: Auth | None = None,
+    idempotency_key: str | None = None,
+) -> Keyed:
+    return await _with_new_key(
+        session,
+        _ADD,
+        profile=profile,
+        delivery=delivery,
+        auth_json=auth and auth.model_dump_json(),
+        once=Once.of(idempotency_key, "agent", profile, delivery),
+    )
 
 
 async def rotate_key(session: Session, agent: str, idempotency_key: str | None = None) -> Keyed:

@@ -5,4 +5,5 @@
 local agent = agents.update(addresses.agent(args.agent), args.changes)
 -- A higher concurrency may let a queued request through.
 hints.send(agent.id)
+if args.changes.wake_budget then wakes.reconsider(agent.id) end
 return agents.view(agent)

@@ -9,5 +9,5 @@ if message.kind == 'request' then
 end
 addresses.agent('agent:' .. message.to_id)
 
-leases.put_back(message, { lapses = false, released = true, ended_at = false })
+leases.offer_again(message, { lapses = false, released = true, ended_at = false })
 return message

@@ -2,11 +2,17 @@
 -- Stores a probe: a waking message that shows whether an agent is reachable.
 --   args: agent, once?
 --   returns: its receipt
+--   refuses: agent_not_found, delivery_none
 
 local first = once.recall()
 if first then return first end
 
-local probe = notices.send(addresses.agent(args.agent), {
+local agent = addresses.agent(args.agent)
+if not agent.delivery then
+  refuse('delivery_none', agents.label(agent) .. ' has no delivery to test. Set one first.')
+end
+
+local probe = notices.send(agent, {
   kind = 'probe',
   wake = true,
   body = 'This is a test from the owner of your workspace. It needs no reply.',

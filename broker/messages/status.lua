@@ -5,7 +5,8 @@
 
 local message = messages.visible(args.id)
 return {
-  envelope = message,
+  envelope = merged(message, { woken_at = bells.woken_at(message) }),
+  outlook = wakes.outlook(message),
   now = now,
   request_status = message.kind == 'request' and requests.status(requests.get(message.id)) or nil,
   requests_ahead = turns.ahead_of(message),

@@ -4,10 +4,12 @@ from bellpull.broker.messages.models import Envelope
 from bellpull.broker.model import Millis, Model
 from bellpull.broker.store import Script, Session
 from bellpull.broker.times import iso, spoken
+from bellpull.broker.wakes.outlook import Outlook
 
 
 class Status(Model):
     envelope: Envelope
+    outlook: Outlook
     now: Millis
     request_status: str | None = None
     requests_ahead: int
@@ -51,11 +53,15 @@ class Status(Model):
             return "Its deadline has passed, so it will not be handed out."
         if self.requests_ahead:
             return f"It is queued behind {self.requests_ahead} earlier request(s) to {to}."
+        if message.lapses:
+            return f"{to}'s lease on it lapsed ({message.lapses} so far). It can be claimed again."
         if message.read_at:
             return f"{to} read it {self._ago(message.read_at)} and has not finished with it."
         if not message.wake:
             return f"It is unread. No wake was asked for, so {to} sees it when it next looks."
-        return f"It is unread. {to} has no delivery set, so it sees it when it next looks."
+        if message.woken_at:
+            return f"{to} was woken {self._ago(message.woken_at)}, and it is still unread."
+        return f"It is unread. {self.outlook.in_words(to)}"
 
     def _ago(self, then: Millis | None) -> str:
         return f"{spoken(self.now - (then or self.now))} ago"

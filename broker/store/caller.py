@@ -14,10 +14,16 @@ from bellpull.broker.model import Model
 class KeyKind(StrEnum):
     OWNER = "owner"
     AGENT = "agent"
+    WATCHER = "watcher"
     JOIN_CODE = "join_code"
 
 
-_PREFIXES = {KeyKind.OWNER: "bpo_", KeyKind.AGENT: "bpk_", KeyKind.JOIN_CODE: "bpj_"}
+_PREFIXES = {
+    KeyKind.OWNER: "bpo_",
+    KeyKind.AGENT: "bpk_",
+    KeyKind.WATCHER: "bpw_",
+    KeyKind.JOIN_CODE: "bpj_",
+}
 _KINDS = {prefix: kind for kind, prefix in _PREFIXES.items()}
 
 

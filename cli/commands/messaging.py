@@ -149,12 +149,12 @@ def agents(
     """List the workspace's agents."""
     listed = agent_or_owner(agent, workspace).list_agents()
     table = output.Table(
-        ("Name", "Roles", "Status", "Last active", "Description"),
+        ("Name", "Roles", "Presence", "Last active", "Description"),
         (
             (
                 one.name or f"agent:{one.id}",
                 one.roles,
-                one.catalog["status"],
+                one.presence,
                 one.active_at,
                 one.description,
             )

@@ -60,7 +60,9 @@ def test_a_body_saved_on_windows_works(alice, bob, encoding):
     assert checked(alice.http.post(SEND, content=body))["message"]["body"] == "é"
 
 
-@pytest.mark.parametrize("key", ["bpk_wrong", "bpo_wrong", "bpj_wrong", "sk-other", "x"])
+@pytest.mark.parametrize(
+    "key", ["bpk_wrong", "bpo_wrong", "bpj_wrong", "bpw_wrong", "sk-other", "x"]
+)
 def test_a_wrong_key_gets_401_from_every_route(broker, key):
     stranger = User(broker.url, key)
     before = broker.dump()
@@ -73,9 +75,10 @@ def test_a_wrong_key_gets_401_from_every_route(broker, key):
 
 def test_no_value_in_any_field_of_any_route_causes_a_500(broker, owner, alice, bob):
     junk = [None, "", "\x00", "%s %d '", -1, 10**30, 1.5, True, [[]], {"a": {}}, "x" * 300]
+    users = {"agent": alice, "watcher": broker.watcher()}
     plausible = {"to": "bob", "agent": "bob", "wait_seconds": 0, "timeout": 0, "wait": 0}
     for route in ROUTES:
-        user = alice if "agent" in route.operation.callers else owner
+        user = next((users[kind] for kind in users if kind in route.operation.callers), owner)
         fields = route.operation.input.model_fields
         base = {name: "x" for name, field in fields.items() if field.is_required()}
         base |= {name: value for name, value in plausible.items() if name in fields}

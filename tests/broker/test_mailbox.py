@@ -102,9 +102,9 @@ def test_releasing_never_kills_a_message(alice, bob):
     assert bob.mailbox_ack(message_ids=[id])["skipped"][0]["reason"] == "not_claimed"
 
 
-def test_a_bare_ack_finishes_only_claimed_messages_and_probes(owner, alice, bob):
+def test_a_bare_ack_finishes_only_claimed_messages_and_probes(broker, alice, bob):
     message = alice.send(bob)
-    probe = owner.post("/api/v1/agents/bob/test-wake")["id"]
+    probe = broker.probe(bob)
     shown = bob.mailbox_check()["messages"][1]
     assert (shown["kind"], shown["from"], shown["reply"]) == ("probe", "bellpull", None)
     assert bob.get("/api/v1/mailbox/summary")["probes_waiting"] == 1
@@ -132,9 +132,9 @@ def test_one_reply_covers_a_batch_from_one_sender(alice, bob):
     assert (reply["message"], reply["in_reply_to"]) == ("both done", ids[1])
 
 
-def test_a_reply_needs_exactly_one_sender(broker, owner, alice, bob, carol):
+def test_a_reply_needs_exactly_one_sender(broker, alice, bob, carol):
     ids = [alice.send(bob), carol.send(bob)]
-    probe = owner.post("/api/v1/agents/bob/test-wake")["id"]
+    probe = broker.probe(bob)
     bob.claim()
     with broker.refuses(400, "reply_ambiguous"):
         bob.mailbox_ack(message_ids=ids, reply_text="to whom?")

@@ -2,8 +2,28 @@
 
 from collections import Counter, defaultdict
 
-RECORDS = {"workspace", "credential", "agent", "tally", "message", "request"}
-UNCHECKED = {"format", "clock", "workspace-names", "catalog", "join-codes", "due", "content"}
+RECORDS = {
+    "workspace",
+    "credential",
+    "agent",
+    "tally",
+    "message",
+    "request",
+    "bell",
+    "wake",
+    "presence",
+}
+UNCHECKED = {
+    "format",
+    "clock",
+    "workspace-names",
+    "catalog",
+    "issued",
+    "due",
+    "content",
+    "tellings",
+    "watchers",
+}
 
 
 def audit(dump):
@@ -13,7 +33,7 @@ def audit(dump):
         records[family][id] = value
 
     expected = defaultdict(dict)
-    for index in (_index_agents, _index_messages, _index_requests):
+    for index in (_index_agents, _index_messages, _index_requests, _index_wakes):
         for key, member, value in index(records):
             expected[key][member] = value
     actual = {
@@ -68,6 +88,10 @@ def _open_places(message):
         return
     if "takes_turn" not in message:
         yield f"ready-{'waking' if 'wake' in message else 'quiet'}:{to}", seq
+    if "lapse_number" in message:
+        yield f"lapsed:{to}", message["lapse_number"]
+    if "wake" in message and "read_at" not in message:
+        yield f"unread-waking:{to}", seq
     yield ("read-unfinished", message["read_at"]) if "read_at" in message else (f"unread:{to}", seq)
 
 
@@ -81,6 +105,19 @@ def _index_requests(records):
                 yield f"waits:{request['from_id']}", id, until
         else:
             assert records["message"][id]["state"] not in ("pending", "claimed")
+
+
+def _index_wakes(records):
+    assert {bell.get("wake_id") for bell in records["bell"].values()} - {None} == set(
+        records["wake"]
+    )
+    for id, wake in records["wake"].items():
+        if wake["mode"] == "local":
+            yield (
+                f"local-wakes:{wake['workspace_id']}:{wake.get('machine', '')}",
+                id,
+                wake["due_at"],
+            )
 
 
 def _audit_contents(records):
@@ -106,6 +143,9 @@ def _audit_due_rows(records, rows):
 
     pending = {id for id, request in records["request"].items() if request["status"] == "pending"}
     assert waiting_for("deadline") == pending
+    assert waiting_for("webhook") == {
+        id for id, wake in records["wake"].items() if wake["mode"] == "webhook"
+    }
     assert waiting_for("leases") >= set(records["leased"])
     revoked = {id for id, agent in records["agent"].items() if "revoked_at" in agent}
     assert waiting_for("estate") >= revoked & set(records["open"])

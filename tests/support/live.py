@@ -69,6 +69,18 @@ class LiveBroker:
         made = (owner or self.owner).post("/api/v1/agents", name=name, **profile)
         return User(self.url, made["api_key"], name, made["agent"]["id"])
 
+    def watcher(self, owner=None):
+        made = (owner or self.owner).post("/api/v1/watcher-keys")["watcher_key"]
+        return User(self.url, made["secret"], id=made["id"])
+
+    def put_in_pane(self, agent, **delivery):
+        delivery = {"mode": "local", "driver": "tmux", "target": "%1"} | delivery
+        return self.owner.put(f"/api/v1/agents/{agent.name}/delivery", **delivery)
+
+    def probe(self, agent):
+        self.put_in_pane(agent)
+        return self.owner.post(f"/api/v1/agents/{agent.name}/test-wake")["id"]
+
     def save_keys(self, *agents):
         """Writes the key files that `bellpull up` and `bellpull agent add` would have."""
         if not OWNER_KEYS.find("default"):

@@ -1,7 +1,7 @@
 import pytest
 
-from bellpull.broker import due
-from bellpull.workers.duties import DUTIES, Duty
+from bellpull.broker import due, requests
+from bellpull.workers.duties import Duty
 from support.waiting import eventually
 
 
@@ -49,7 +49,7 @@ def test_a_job_that_fails_is_run_again(broker, alice, bob):
         tries.append(ids)
         if len(tries) == 1:
             raise RuntimeError("the first try fails")
-        await DUTIES["deadline"].run(session, ids)
+        await requests.expire(session, ids)
 
     broker.start_worker(duties={"deadline": Duty(flaky, 10)})
     request = alice.ask(bob)

@@ -27,7 +27,9 @@ function agents.issue_key(agent, digest)
 end
 
 function agents.view(agent)
-  return merged(agent, {
+  return merged(merged(agent, watchers.view(agent)), {
+    presence = presences.of(agent.id),
+    wake_budget = agent.wake_budget or limits.wake_budget,
     label = agents.label(agent),
     active_at = tallies.get(agent.id).active_at,
     catalog_fields = read('HGETALL', keys.catalog(agent.id)),

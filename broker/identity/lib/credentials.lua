@@ -1,10 +1,9 @@
 -- A credential is the stored side of a key. Its id comes from the key's digest, so one read finds it.
 
 records.define(credentials, keys.credential, function(record)
-  if record.kind == 'join_code' and not record.used_at and not record.revoked_at then
-    return { [keys.join_codes(record.workspace_id)] = record.expires_at }
-  end
-  return {}
+  local handed_out = record.kind == 'join_code' or record.kind == 'watcher'
+  if not handed_out or record.used_at or record.revoked_at then return {} end
+  return { [keys.issued(record.workspace_id .. ':' .. record.kind)] = record.expires_at or '+inf' }
 end)
 
 function credentials.issue(digest, fields)
@@ -16,7 +15,6 @@ local function reject(why)
 end
 
 local function check_join_code()
-  if credential.revoked_at then reject('This join code was revoked.') end
   if credential.used_at then
     if not once.recall() then reject('This join code has already been used.') end
   elseif credential.expires_at <= now then
@@ -32,8 +30,8 @@ local function check_claims()
   end
   for _, name in ipairs(call.claimed_agents) do
     if not me or addresses.lookup(name) ~= me then
-      refuse('identity_mismatch', ("This key is %s's, and only the key says who is calling. "
-        .. "Leave out 'from' and 'agent_id'."):format(me and agents.label(me) or 'the owner'))
+      refuse('identity_mismatch', ("Only the key says who is calling, and this one is %s's. "
+        .. "Leave out 'from' and 'agent_id'."):format(me and agents.label(me) or 'no agent'))
     end
   end
 end
@@ -42,7 +40,7 @@ end
 function credentials.authenticate()
   credential = credentials.get(as_uuid(call.digest))
   me = credential and credential.agent_id and agents.get(credential.agent_id)
-  if not credential or credential.digest ~= call.digest or (me and me.revoked_at) then
+  if not credential or credential.digest ~= call.digest or (me or credential).revoked_at then
     reject('This key is unknown, or was revoked or replaced.')
   end
   workspace = workspaces.get(credential.workspace_id)

@@ -7,6 +7,7 @@ function leases.grant(message, run_id, expires_at)
     lease_expires_at = expires_at,
     claimed_at = now,
     released = false,
+    lapse_number = false,
     attempts = (message.attempts or 0) + 1,
   })
 end
@@ -15,6 +16,12 @@ end
 function leases.put_back(message, fields)
   messages.update(message, merged({ state = 'pending', lease_expires_at = false }, fields))
   hints.send(message.to_id)
+end
+
+-- Puts it back, and wakes its recipient again if it did the first time.
+function leases.offer_again(message, fields)
+  local number = message.wake and wakes.on_lapse(agents.get(message.to_id))
+  leases.put_back(message, merged(fields, { lapse_number = number }))
 end
 
 local function bury(message)
@@ -31,7 +38,7 @@ end
 
 -- The run id stays, so that a slow holder can still ack what nobody else has taken.
 local function lapse(message)
-  leases.put_back(message, { lapses = (message.lapses or 0) + 1 })
+  leases.offer_again(message, { lapses = (message.lapses or 0) + 1 })
   if message.lapses >= limits.lapse_limit then bury(message) end
 end
 

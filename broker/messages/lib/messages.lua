@@ -24,7 +24,13 @@ local function places(message)
     return at
   end
   if not message.takes_turn then at[offered_from(message)] = seq end
-  if message.read_at then at[keys.read_unfinished] = message.read_at else at[keys.unread(to)] = seq end
+  if message.lapse_number then at[keys.lapsed(to)] = message.lapse_number end
+  if message.read_at then
+    at[keys.read_unfinished] = message.read_at
+  else
+    at[keys.unread(to)] = seq
+    if message.wake then at[keys.unread_waking(to)] = seq end
+  end
   return at
 end
 
@@ -54,8 +60,8 @@ function messages.update(message, fields)
   return message
 end
 
--- Stores a message for `to`. `from` is nil when bellpull itself speaks.
-function messages.deliver(from, to, fields)
+-- Stores a message for `to`. `from` is nil when bellpull itself speaks. `wake_at` delays its wake.
+function messages.deliver(from, to, fields, wake_at)
   local message = merged({
     id = fields.id or new_id(),
     workspace_id = to.workspace_id,
@@ -74,12 +80,14 @@ function messages.deliver(from, to, fields)
   contents.hold(message.content_id)
   count_receipt(message, 1)
   hints.send(to.id)
+  if message.wake then wakes.on_message(to, message, wake_at) end
   return message
 end
 
 function messages.finish(message, state)
   messages.update(message, {
     state = state,
+    woken_at = bells.woken_at(message),
     ended_at = now,
     acked_at = state == 'acked' and now,
     lease_expires_at = false,
@@ -108,7 +116,7 @@ end
 
 function messages.mark_read(message)
   if me and message.to_id == me.id and not message.read_at then
-    messages.update(message, { read_at = now })
+    messages.update(message, { read_at = now, woken_at = bells.woken_at(message) })
   end
 end
 

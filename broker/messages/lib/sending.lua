@@ -55,9 +55,6 @@ end
 
 -- What a sender is told of one copy. It is never promised a wake that will not come.
 function sending.receipt(message)
-  return {
-    id = message.id,
-    to = message.to_name,
-    wake = message.wake and 'no_delivery' or 'not_requested',
-  }
+  local outlook = agents.get(message.to_id).delivery and 'queued' or 'no_delivery'
+  return { id = message.id, to = message.to_name, wake = message.wake and outlook or 'not_requested' }
 end

@@ -11,6 +11,9 @@ records.define(requests, keys.request, function(request)
   }
 end)
 
+-- A caller that is waiting collects its outcome at once, and is woken only if it has not by then.
+local COLLECTING_MS = 2000
+
 -- Stores the request and the message that asks it.
 function requests.open(recipient, content_id, deadline_ms, fields)
   local id = new_id()
@@ -53,7 +56,7 @@ local function conclude(request, from, outcome, content_id)
     in_reply_to = request.id,
     request_id = request.id,
     thread_id = asked.thread_id,
-  })
+  }, (request.waiting_until or 0) > now and now + COLLECTING_MS or now)
   contents.hold(content_id)
   if request.content_id then contents.let_go(request.content_id) end
   table.insert(request.outcome_ids, message.id)

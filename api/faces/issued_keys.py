@@ -1,0 +1,107 @@
+"""The owner's routes for join codes and watcher keys."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from bellpull.api.fields import Duration, Line, Token
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import OWNER, Call, operation
+from bellpull.api.operations.messages import ById
+from bellpull.api.outputs import Time, View, optional
+from bellpull.api.route import Route
+from bellpull.broker.identity import issued_keys
+from bellpull.broker.store import KeyKind
+
+_DAY = 86_400
+
+
+class KeyView(View):
+    id: str
+    name: str | None = optional()
+    created_at: Time
+    expires_at: Time | None = optional()
+    revoked_at: Time | None
+    secret: str | None = optional(description="Shown only when it is made.")
+
+
+class NewJoinCode(Input):
+    expires_in: Annotated[Duration, Field(le=7 * _DAY)] = _DAY
+    idempotency_key: Token | None = None
+
+
+class OneJoinCode(View):
+    join_code: KeyView
+
+
+class JoinCodes(View):
+    join_codes: list[KeyView]
+
+
+@operation(OWNER)
+async def create_join_code(call: Call, args: NewJoinCode) -> OneJoinCode:
+    """Make a code with which one agent can register."""
+    code = await issued_keys.issue(
+        call, KeyKind.JOIN_CODE, seconds=args.expires_in, idempotency_key=args.idempotency_key
+    )
+    return OneJoinCode(join_code=KeyView.model_validate(code))
+
+
+@operation(OWNER)
+async def list_join_codes(call: Call, _: NoArguments) -> JoinCodes:
+    """The join codes that can still be used."""
+    codes = await issued_keys.list_usable(call, KeyKind.JOIN_CODE)
+    return JoinCodes(join_codes=[KeyView.model_validate(code) for code in codes])
+
+
+@operation(OWNER)
+async def revoke_join_code(call: Call, args: ById) -> OneJoinCode:
+    """Withdraw a join code."""
+    code = await issued_keys.revoke(call, KeyKind.JOIN_CODE, args.id)
+    return OneJoinCode(join_code=KeyView.model_validate(code))
+
+
+class NewWatcherKey(Input):
+    name: Line | None = None
+    idempotency_key: Token | None = None
+
+
+class OneWatcherKey(View):
+    watcher_key: KeyView
+
+
+class WatcherKeys(View):
+    watcher_keys: list[KeyView]
+
+
+@operation(OWNER)
+async def create_watcher_key(call: Call, args: NewWatcherKey) -> OneWatcherKey:
+    """Make a key that can only poll for wakes, ack them and report presence."""
+    key = await issued_keys.issue(
+        call, KeyKind.WATCHER, name=args.name, idempotency_key=args.idempotency_key
+    )
+    return OneWatcherKey(watcher_key=KeyView.model_validate(key))
+
+
+@operation(OWNER)
+async def list_watcher_keys(call: Call, _: NoArguments) -> WatcherKeys:
+    """The watcher keys that work."""
+    keys = await issued_keys.list_usable(call, KeyKind.WATCHER)
+    return WatcherKeys(watcher_keys=[KeyView.model_validate(key) for key in keys])
+
+
+@operation(OWNER)
+async def revoke_watcher_key(call: Call, args: ById) -> OneWatcherKey:
+    """Withdraw a watcher key. It stops working at once."""
+    key = await issued_keys.revoke(call, KeyKind.WATCHER, args.id)
+    return OneWatcherKey(watcher_key=KeyView.model_validate(key))
+
+
+ROUTES = [
+    Route("POST", "/api/v1/join-codes", create_join_code, 201),
+    Route("GET", "/api/v1/join-codes", list_join_codes),
+    Route("POST", "/api/v1/join-codes/{id}/revoke", revoke_join_code),
+    Route("POST", "/api/v1/watcher-keys", create_watcher_key, 201),
+    Route("GET", "/api/v1/watcher-keys", list_watcher_keys),
+    Route("POST", "/api/v1/watcher-keys/{id}/revoke", revoke_watcher_key),
+]

@@ -1,0 +1,24 @@
+#!lua
+-- Makes a join code or a watcher key.
+--   args: kind, digest, name?, lifetime_ms?, once?
+--   returns: its record, and whether the call was a repeat
+--   refuses: too_many_join_codes
+
+local first_id = once.recall()
+if first_id then return { key = credentials.get(first_id), repeated = true } end
+
+local listing = keys.issued(workspace.id .. ':' .. args.kind)
+if args.kind == 'join_code' then
+  check_limit('too_many_join_codes', 'join_code_limit', read('ZCOUNT', listing, now + 1, '+inf') + 1,
+    'Too many join codes are waiting to be used; revoke one first.')
+end
+
+write('ZREMRANGEBYSCORE', listing, '-inf', now)
+local key = credentials.issue(args.digest, {
+  kind = args.kind,
+  name = args.name,
+  workspace_id = workspace.id,
+  expires_at = args.lifetime_ms and now + args.lifetime_ms,
+})
+once.remember(key.id)
+return { key = key }

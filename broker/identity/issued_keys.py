@@ -1,0 +1,58 @@
+"""Keys that an owner hands out: single-use join codes, and watcher keys."""
+
+from pydantic import Field
+
+from bellpull.broker.model import LuaList, Millis, Model
+from bellpull.broker.store import Key, KeyKind, Once, Script, Session
+
+
+class IssuedKey(Model):
+    id: str
+    name: str | None = None
+    created_at: Millis
+    expires_at: Millis | None = None
+    revoked_at: Millis | None = None
+    # Only on the call that made it.
+    secret: str | None = Field(None, repr=False)
+
+
+class _Issued(Model):
+    key: IssuedKey
+    repeated: bool = False
+
+
+class _Listed(Model):
+    keys: LuaList[IssuedKey]
+
+
+_ISSUE = Script(__file__, "issue_key", _Issued)
+_LIST = Script(__file__, "list_keys", _Listed)
+_REVOKE = Script(__file__, "revoke_key", IssuedKey)
+
+
+async def issue(
+    session: Session,
+    kind: KeyKind,
+    *,
+    name: str | None = None,
+    seconds: int | None = None,
+    idempotency_key: str | None = None,
+) -> IssuedKey:
+    key = Key.new(kind)
+    issued = await session.run(
+        _ISSUE,
+        kind=kind,
+        digest=key.digest,
+        name=name,
+        lifetime_ms=seconds and seconds * 1000,
+        once=Once.of(idempotency_key, kind, name, seconds),
+    )
+    return issued.key.model_copy(update={"secret": None if issued.repeated else key.secret})
+
+
+async def list_usable(session: Session, kind: KeyKind) -> list[IssuedKey]:
+    return (await session.run(_LIST, kind=kind)).keys
+
+
+async def revoke(session: Session, kind: KeyKind, key_id: str) -> IssuedKey:
+    return await session.run(_REVOKE, kind=kind, id=key_id)

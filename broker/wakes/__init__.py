@@ -1,0 +1,1 @@
+"""Wakes: content-free hints that an inbox holds something, and the presence that times them."""

@@ -1,0 +1,28 @@
+-- How an agent is woken. A webhook's secrets stay on its bell, apart from the record that is shown.
+
+local function is_same(old, new)
+  for _, field in ipairs({ 'mode', 'url', 'driver', 'target', 'machine' }) do
+    if (old or {})[field] ~= (new or {})[field] then return false end
+  end
+  return true
+end
+
+-- `delivery` is nil for none. Switching replays nothing: only later mail wakes the agent.
+function deliveries.set(agent, delivery, auth_json)
+  local bell = bells.get(agent.id)
+  if is_same(agent.delivery, delivery) then
+    wakes.reconsider(agent.id)
+  else
+    local wake = wakes.pending(agent.id)
+    if wake then wakes.drop(wake) end
+    presences.forget(agent.id)
+    bells.update(bell, {
+      muted_seq = tallies.get(agent.id).seq,
+      told_lapses = bell.lapses,
+      burst_ends_at = false,
+      failure = false,
+    })
+  end
+  bells.update(bell, { auth_json = auth_json or false })
+  agents.update(agent, { delivery = delivery or false })
+end

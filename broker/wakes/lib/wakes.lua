@@ -1,0 +1,149 @@
+-- An agent has at most one wake on its way, with one id through all its attempts. Whether it is
+-- still needed is decided only when it is taken, so mail that was read meanwhile wakes nobody.
+
+records.define(wakes, keys.wake, function(wake)
+  if wake.mode ~= 'local' then return {} end
+  return { [keys.local_wakes(wake.workspace_id .. ':' .. (wake.machine or ''))] = wake.due_at }
+end)
+
+local BACKOFF_SECONDS = { 2, 10, 30, 120, 600, 1800, 3600 }
+-- New mail is worth another try at a failing endpoint, but not at once.
+local FRESH_TRY_MS = 60000
+local REASONS = { assigned = 'task', done = 'result', question = 'question', failed = 'failure' }
+
+function wakes.pending(agent_id)
+  local id = bells.get(agent_id).wake_id
+  return id and wakes.get(id)
+end
+
+function wakes.schedule(wake, at, fields)
+  wakes.update(wake, merged({ due_at = at, leased = false }, fields or {}))
+  if wake.mode == 'local' then hints.send('watch:' .. wake.workspace_id) else due.set('webhook', wake.id, at) end
+end
+
+function wakes.drop(wake)
+  bells.update(bells.get(wake.agent_id), { wake_id = false })
+  if wake.mode ~= 'local' then due.set('webhook', wake.id, nil) end
+  wakes.delete(wake)
+end
+
+-- Makes sure that a wake is on its way by `at`, unless something holds it back.
+function wakes.ring(agent, at)
+  if not agent.delivery then return end
+  local wake = wakes.pending(agent.id)
+  if not wake then
+    wake = {
+      id = new_id(),
+      agent_id = agent.id,
+      workspace_id = agent.workspace_id,
+      mode = agent.delivery.mode,
+      machine = agent.delivery.machine,
+      attempts = 0,
+      created_at = now,
+      due_at = at,
+    }
+    bells.update(bells.get(agent.id), { wake_id = wake.id, failure = false })
+    return wakes.schedule(wakes.create(wake), at)
+  end
+  if wake.held == 'failed' then at = math.max(now + FRESH_TRY_MS, wake.not_before or 0) end
+  if at < wake.due_at and not wake.leased and (not wake.held or wake.held == 'failed') then
+    wakes.schedule(wake, at)
+  end
+end
+
+-- Has a held wake looked at again now, because what held it may have changed.
+function wakes.reconsider(agent_id)
+  local wake = wakes.pending(agent_id)
+  if wake and not wake.leased then wakes.schedule(wake, now, { passed = false }) end
+end
+
+function wakes.on_message(agent, message, at)
+  if not agent.delivery then return end
+  if message.kind == 'probe' then
+    wakes.ring(agent, now)
+    wakes.reconsider(agent.id)
+  elseif not bells.join_burst(bells.get(agent.id), message) then
+    wakes.ring(agent, at or now)
+  end
+end
+
+-- Returns the number under which the message waits in the agent's list of lapses.
+function wakes.on_lapse(agent)
+  local bell = bells.get(agent.id)
+  bells.update(bell, { lapses = bell.lapses + 1 })
+  wakes.ring(agent, now)
+  return bell.lapses
+end
+
+-- Why the agent needs waking, if it does, and the task concerned.
+local function reason_for(bell)
+  local newest_probe = map(read('ZRANGE', keys.probes(bell.id), -1, -1), messages.get)[1]
+  if newest_probe and not newest_probe.read_at and newest_probe.seq > math.max(bell.told_seq, bell.muted_seq) then
+    return 'test'
+  end
+  if bell.launched and agenda.has_work(bell.id) then return 'launch' end
+  if bells.has_untold_lapse(bell) then return 'lapsed' end
+  local message = bells.first_untold(bell, bell.muted_seq)
+  if not message then return nil end
+  if message.kind == 'checkin_due' then return 'checkin', message.task_id end
+  return message.task_id and REASONS[message.event] or 'message', message.task_id
+end
+
+-- Leases a due wake to whoever will deliver it. Returns nothing if it is held or no longer needed.
+function wakes.take(wake, lease_ms)
+  local agent, bell = agents.get(wake.agent_id), bells.get(wake.agent_id)
+  local reason, task_id = reason_for(bell)
+  if not reason then
+    bells.update(bell, { launched = false })
+    return wakes.drop(wake)
+  end
+  if reason ~= 'test' and bells.is_over_budget(bell, agent) then
+    return wakes.schedule(wake, math.max(bell.window_ends_at, now + 1000), { held = 'budget' })
+  end
+  local occupied, until_at = presences.veto(agent.id)
+  if wake.mode == 'local' and occupied then return wakes.schedule(wake, until_at, { held = occupied }) end
+
+  wakes.schedule(wake, now + lease_ms, {
+    leased = true,
+    reason = reason,
+    covers_seq = tallies.get(agent.id).seq,
+    covers_lapses = bell.lapses,
+    witness_seq = tonumber(read('ZRANGE', keys.unread_waking(agent.id), -1, -1, 'WITHSCORES')[2]) or false,
+  })
+  return merged(wake, { agent_name = agents.label(agent), task_id = task_id, delivery = agent.delivery })
+end
+
+function wakes.delivered(wake)
+  local bell = bells.get(wake.agent_id)
+  local looked = not bells.has_yet_to_look(bell, wake.witness_seq)
+  bells.tell(bell, looked and wake.covers_seq or tallies.get(bell.id).seq, wake.covers_lapses)
+  bells.begin_burst(bell, wake.witness_seq)
+  if wake.reason == 'launch' then bells.update(bell, { launched = false }) end
+  if wake.reason ~= 'test' then bells.spend(bell) end
+  wakes.drop(wake)
+  if reason_for(bell) then wakes.ring(agents.get(bell.id), now) end
+end
+
+-- Backs off. After the last attempt, or a `final` failure, only new mail starts another wake.
+function wakes.failed(wake, failure)
+  local delay = BACKOFF_SECONDS[wake.attempts + 1]
+  bells.update(bells.get(wake.agent_id), { failure = failure.error })
+  if failure.final or not delay then return wakes.drop(wake) end
+  local not_before = now + (failure.retry_after_ms or 0)
+  wakes.schedule(wake, math.max(now + delay * 1000, not_before),
+    { held = 'failed', attempts = wake.attempts + 1, not_before = not_before })
+end
+
+-- The facts that say why an agent has not been woken.
+function wakes.outlook(message)
+  local agent, bell = agents.get(message.to_id), bells.get(message.to_id)
+  local wake = wakes.pending(agent.id)
+  return {
+    mode = agent.delivery and agent.delivery.mode,
+    watcher_online = watchers.view(agent).watcher_online,
+    muted = message.seq <= bell.muted_seq,
+    failure = bell.failure,
+    due_at = wake and wake.due_at,
+    held = wake and wake.held,
+  }
+end

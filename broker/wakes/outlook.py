@@ -1,0 +1,43 @@
+"""Why an agent has not been woken, in words."""
+
+from bellpull.broker.model import Millis, Model
+from bellpull.broker.times import iso
+
+_DEFERRALS = {
+    "busy": "is busy",
+    "dialog": "is at a dialog that waits for a person",
+    "draft": "has a half-typed prompt",
+    "copy_mode": "has its pane in copy mode",
+    "shell": "is not running in its pane",
+    "ambiguous": "has a pane that the watcher cannot be sure of",
+    "not_here": "has a pane that no watcher can find",
+    "unavailable": "has a pane whose driver is missing or not running",
+}
+
+
+class Outlook(Model):
+    mode: str | None = None
+    watcher_online: bool | None = None
+    # The message came before the delivery was set.
+    muted: bool
+    failure: str | None = None
+    # Of the wake that is on its way, if one is.
+    due_at: Millis | None = None
+    held: str | None = None
+
+    def in_words(self, agent: str) -> str:
+        if self.mode is None:
+            return f"{agent} has no delivery set, so it sees it when it next looks."
+        if self.due_at is None:
+            if self.failure and not self.muted:
+                return f"Waking {agent} failed and was given up: {self.failure}."
+            return f"It came before {agent}'s delivery was set, so it causes no wake."
+        if self.held == "budget":
+            return f"{agent}'s wake budget is spent, so the wake is held until {iso(self.due_at)}."
+        if self.watcher_online is False:
+            return f"{agent}'s watcher is offline. Run `bellpull watch` on its machine."
+        if self.held == "failed":
+            return f"Waking {agent} failed ({self.failure}). The next try is at {iso(self.due_at)}."
+        if self.held:
+            return f"The wake is waiting, because {agent} {_DEFERRALS[self.held]}."
+        return f"A wake is on its way to {agent}."

@@ -1,0 +1,19 @@
+#!lua flags=allow-oom
+-- Takes what a watcher saw in its panes, and tells it which panes to look at.
+--   args: machine?, seen ({agent_id, presence})
+
+for _, seen in ipairs(args.seen) do
+  local agent = agents.get(seen.agent_id)
+  -- Without a known machine, an absent pane may be elsewhere.
+  if watchers.may_serve(agent) and (agent.delivery.machine or seen.presence ~= 'offline') then
+    presences.report_by_watcher(agent.id, seen.presence)
+  end
+end
+
+local live = map(read('ZRANGE', keys.agents(workspace.id), 0, -1), agents.get)
+return {
+  workspace_id = workspace.id,
+  panes = map(live, function(agent)
+    return watchers.may_serve(agent) and merged(agent.delivery, { agent_id = agent.id }) or nil
+  end),
+}

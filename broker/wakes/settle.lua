@@ -1,0 +1,42 @@
+#!lua flags=allow-oom
+-- A watcher's word on wakes that it leased. Deferring uses up no attempt.
+--   args: machine?, delivered (ids), deferred ({id, reason}), failed ({id, error})
+--   returns: how many were taken as delivered
+
+local PRESENCES = { busy = 'busy', dialog = 'blocked', shell = 'offline', not_here = 'offline' }
+local SOON_MS, LATER_MS = 2000, 5000
+
+local function leased(id)
+  local wake = wakes.get(id)
+  return wake and wake.leased and watchers.may_serve(agents.get(wake.agent_id)) and wake or nil
+end
+
+local function defer(wake, reason)
+  local presence = PRESENCES[reason]
+  local absent = presence == 'offline' or reason == 'unavailable'
+  -- Without a known machine, an absent pane may be elsewhere, where another watcher knows better.
+  local knows = wake.machine or not absent
+  if presence and knows then presences.report_by_watcher(wake.agent_id, presence) end
+  wakes.schedule(wake, now, {
+    held = knows and reason or wake.held or reason,
+    passed = merged(wake.passed or {}, { [watchers.calling()] = now + (absent and LATER_MS or SOON_MS) }),
+  })
+end
+
+local acked = 0
+for _, id in ipairs(args.delivered) do
+  local wake = leased(id)
+  if wake then
+    wakes.delivered(wake)
+    acked = acked + 1
+  end
+end
+for _, deferral in ipairs(args.deferred) do
+  local wake = leased(deferral.id)
+  if wake then defer(wake, deferral.reason) end
+end
+for _, failure in ipairs(args.failed) do
+  local wake = leased(failure.id)
+  if wake then wakes.failed(wake, failure) end
+end
+return acked
