@@ -8,10 +8,21 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route as StarletteRoute
 
 from bellpull.api import openapi, tools, web
-from bellpull.api.faces import discovery, issued_keys, joining, mailbox, owner, team, wakes
+from bellpull.api.faces import (
+    board,
+    checkins,
+    discovery,
+    issued_keys,
+    joining,
+    mailbox,
+    owner,
+    team,
+    wakes,
+)
 from bellpull.api.mcp import McpEndpoint
 from bellpull.api.route import Route
 from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.schemas.checker import SchemaChecker
 from bellpull.broker.store import Store
 
 _TOOLS_PATH = "/api/v1/tools/"
@@ -20,6 +31,8 @@ ROUTES = [
     *team.ROUTES,
     *(Route("POST", _TOOLS_PATH + name, tool) for name, tool in tools.TOOLS.items()),
     *mailbox.ROUTES,
+    *board.ROUTES,
+    *checkins.ROUTES,
     *discovery.ROUTES,
     *joining.ROUTES,
     *owner.ROUTES,
@@ -30,15 +43,17 @@ ROUTES = [
 
 def create_app(store: Store) -> FastAPI:
     mcp = McpEndpoint(store.settings.http_body_limit)
+    checker = SchemaChecker(store.settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with mcp.running():
             yield
+        await checker.close()
 
     # FastAPI's documentation pages load scripts from a CDN, so they stay off.
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.state.store = store
+    app.state.store, app.state.checker = store, checker
     app.router.routes += [
         *(StarletteRoute(route.path, route, methods=[route.method]) for route in ROUTES),
         *(StarletteRoute(path, mcp) for path in ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")),

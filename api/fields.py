@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from bellpull.broker.identity.names import checked_agent_name, checked_roles
+from bellpull.broker.tasks.models import checked_task_name, task_ref
 from bellpull.broker.times import duration_seconds
 
 # MCP clients give up on a call at 60 s.
@@ -45,6 +46,13 @@ def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _words(value: object) -> object:
+    words = _listed(value)
+    return [_folded(word) for word in words] if isinstance(words, list) else words
+
+
+# A list of fixed words, such as statuses.
+Words = BeforeValidator(_words)
 Listed = BeforeValidator(_listed)
 Folded = BeforeValidator(_folded)
 
@@ -58,6 +66,9 @@ Addresses = Annotated[
 ]
 AgentName = Annotated[str, AfterValidator(checked_agent_name)]
 Roles = Annotated[list[str], Field(max_length=32), Listed, AfterValidator(checked_roles)]
+TaskRef = Annotated[Token, AfterValidator(task_ref)]
+TaskName = Annotated[Token, AfterValidator(checked_task_name)]
+Title = Token
 
 # Kept exactly as it came. Its size is the broker's to check.
 Text = Annotated[str, AfterValidator(_not_blank)]
@@ -75,4 +86,5 @@ Duration = Annotated[
 Wait = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, LONGEST_WAIT))]
 # Lua counts exactly up to here.
 Cursor = Annotated[int, Field(ge=0, lt=10**14), WithJsonSchema({"type": "integer"})]
+Count = Annotated[int, Field(ge=1, le=1_000_000), WithJsonSchema({"type": "integer"})]
 PageSize = Annotated[int, Field(ge=1, le=100)]

@@ -27,6 +27,7 @@ class Input(BaseModel):
     # Fields in which null and blank text are values. Elsewhere they stand for an omitted field.
     literal_fields: ClassVar[frozenset[str]] = frozenset()
     # Fields that have an error code of their own, in place of validation_error.
+    # `FIELD missing` gives one for just that problem.
     error_codes: ClassVar[dict[str, Code]] = {}
 
     @classmethod
@@ -69,7 +70,9 @@ class Input(BaseModel):
             for problem in errors[:_PROBLEMS_SHOWN]
         ]
         sentence = "; ".join(": ".join(filter(None, problem.values())) for problem in problems)
-        code = cls.error_codes.get(problems[0]["field"], Code.VALIDATION_ERROR)
+        field = problems[0]["field"]
+        keys = (f"{field} {errors[0]['type']}", field, field.partition(".")[0])
+        code = next(filter(None, map(cls.error_codes.get, keys)), Code.VALIDATION_ERROR)
         return Refusal(code, f"{sentence}. Correct it and call again.", {"problems": problems})
 
     @classmethod

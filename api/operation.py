@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import BaseModel
@@ -11,6 +11,7 @@ from bellpull.api.inputs import Arguments, Input, check_json
 from bellpull.api.outputs import Result
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
+from bellpull.broker.schemas.checker import SchemaChecker
 from bellpull.broker.store import Caller, Key, KeyKind, Session, Store
 
 In = TypeVar("In", bound=Input)
@@ -20,14 +21,13 @@ AGENT = frozenset({KeyKind.AGENT})
 OWNER = frozenset({KeyKind.OWNER})
 MEMBER = AGENT | OWNER
 
-_IDENTITY_CLAIMS = ("from", "agent_id")
 
-
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Call(Session):
     """A session that came in over HTTP."""
 
-    base_url: str = ""
+    checker: SchemaChecker
+    base_url: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +35,11 @@ class Visit:
     """What a face knows of a request, apart from its arguments."""
 
     store: Store
+    checker: SchemaChecker
     key: Key
     base_url: str
     until_caller_leaves: Callable[[], Awaitable[None]]
-    claimed_workspace: str | None = None
+    claimed_workspaces: tuple[str, ...] = ()
     idempotency_key: str | None = None
 
 
@@ -54,12 +55,18 @@ class Operation(Generic[In, Out]):
     async def invoke(self, visit: Visit, arguments: Arguments) -> Out:
         """The handler's first script checks the key, so a good call costs one round trip."""
         kind = visit.key.kind
-        caller = Caller(visit.key, claimed_workspace=visit.claimed_workspace)
-        call = Call(visit.store, caller, visit.until_caller_leaves, base_url=visit.base_url)
+        caller = Caller(visit.key, claimed_workspaces=visit.claimed_workspaces)
+        call = Call(
+            visit.store,
+            caller,
+            visit.until_caller_leaves,
+            checker=visit.checker,
+            base_url=visit.base_url,
+        )
         try:
             if kind not in self.callers:
                 raise self._forbidden(kind)
-            call.caller = replace(caller, claimed_agents=_take_claims(arguments))
+            call.caller = _with_claims(caller, arguments)
             self._unify_idempotency_keys(arguments, visit.idempotency_key)
             parsed = self.input.parse(arguments, visit.store.settings.depth_limit)
         except Refusal:
@@ -105,8 +112,13 @@ def operation(
     return define
 
 
-def _take_claims(arguments: Arguments) -> tuple[str, ...]:
-    sent = (arguments.pop(field, None) for field in _IDENTITY_CLAIMS)
-    claims = [name for value in sent if value is not None and (name := str(value).strip()[:200])]
-    check_json(claims, 1)
-    return tuple(claims)
+def _with_claims(caller: Caller, arguments: Arguments) -> Caller:
+    """Takes who the caller says it is out of the arguments, to be held against its key."""
+
+    def take(*fields: str) -> tuple[str, ...]:
+        sent = [arguments.pop(field) for field in fields if field in arguments]
+        names = [name for value in sent if value is not None and (name := str(value).strip()[:200])]
+        check_json(names, 1)
+        return tuple(names)
+
+    return Caller(caller.key, take("from", "agent_id"), caller.claimed_workspaces + take("team"))

@@ -1,7 +1,7 @@
 """Which operations are tools, and the sets in which MCP lists them."""
 
 from bellpull.api.operation import AnyOperation
-from bellpull.api.operations import directory, mailbox, messages, news, requests
+from bellpull.api.operations import checkins, directory, mailbox, messages, news, requests, tasks
 from bellpull.broker.errors import Code, Refusal
 
 SETS: dict[str, tuple[AnyOperation, ...]] = {
@@ -16,6 +16,16 @@ SETS: dict[str, tuple[AnyOperation, ...]] = {
         mailbox.mailbox_claim,
         mailbox.mailbox_ack,
         messages.message_status,
+        tasks.create_task,
+        tasks.get_task,
+        tasks.list_tasks,
+        tasks.complete_task,
+        tasks.ask,
+        tasks.fail_task,
+        tasks.cancel_task,
+        checkins.list_checkins,
+        checkins.snooze_checkin,
+        checkins.close_checkin,
     ),
     "mailbox": (
         mailbox.mailbox_check,
@@ -25,7 +35,7 @@ SETS: dict[str, tuple[AnyOperation, ...]] = {
         mailbox.mailbox_release,
         mailbox.mailbox_sent,
     ),
-    "board": (directory.update_catalog,),
+    "board": (tasks.post_task, tasks.claim_task, checkins.create_checkin, directory.update_catalog),
 }
 
 TOOLS = {tool.name: tool for members in SETS.values() for tool in members}

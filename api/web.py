@@ -33,10 +33,11 @@ def visit_of(request: Request) -> Visit:
 
     return Visit(
         store=store_of(request),
+        checker=request.app.state.checker,
         key=Key(secret.strip()),
         base_url=f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
         until_caller_leaves=until_caller_leaves,
-        claimed_workspace=headers.get("x-id-team", "").strip() or None,
+        claimed_workspaces=tuple(headers.get("x-id-team", "").split()),
         idempotency_key=headers.get("idempotency-key"),
     )
 

@@ -19,12 +19,30 @@ class Code(StrEnum):
     VALIDATION_ERROR = "validation_error", 400
     UNKNOWN_FIELD = "unknown_field", 400
     INVALID_NAME = "invalid_name", 400
-    INVALID_ADDRESS = "invalid_address", 400
     INVALID_RECIPIENT = "invalid_recipient", 400
     INVALID_SINCE = "invalid_since", 400
     INVALID_WEBHOOK_URL = "invalid_webhook_url", 400
     INVALID_WEBHOOK_HEADERS = "invalid_webhook_headers", 400
     DELIVERY_NONE = "delivery_none", 400
+    INVALID_RESULT_SCHEMA = "invalid_result_schema", 400
+    RESULT_SCHEMA_MISMATCH = "result_schema_mismatch", 400
+    SCHEMA_CHECK_FAILED = "schema_check_failed", 400
+    INVALID_TASK_TITLE = "invalid_task_title", 400
+    INVALID_CHECKIN_DURATION = "invalid_checkin_duration", 400
+    INVALID_CHECKIN_ITERS = "invalid_checkin_iters", 400
+    INVALID_OWNER = "invalid_owner", 400
+    INVALID_LINKED_TASK = "invalid_linked_task", 400
+    INVALID_INTERVAL = "invalid_interval", 400
+    INVALID_PRIORITY = "invalid_priority", 400
+    INVALID_CLOSE_WHEN = "invalid_close_when", 400
+    INVALID_MAX_ITERATIONS = "invalid_max_iterations", 400
+    INVALID_TTL = "invalid_ttl", 400
+    INVALID_SNOOZE_UNTIL = "invalid_snooze_until", 400
+    INVALID_STATUS = "invalid_status", 400
+    INVALID_DUE_BEFORE = "invalid_due_before", 400
+    INVALID_LIMIT = "invalid_limit", 400
+    MISSING_DURATION = "missing_duration", 400
+    INVALID_DURATION = "invalid_duration", 400
     REPLY_AMBIGUOUS = "reply_ambiguous", 400
     REPLY_NO_NEW_MESSAGES = "reply_no_new_messages", 400
     REPLY_NO_SENDER = "reply_no_sender", 400
@@ -36,6 +54,7 @@ class Code(StrEnum):
 
     NOT_FOUND = "not_found", 404
     AGENT_NOT_FOUND = "agent_not_found", 404
+    CHECKIN_NOT_FOUND = "checkin_not_found", 404
 
     METHOD_NOT_ALLOWED = "method_not_allowed", 405
 
@@ -43,6 +62,12 @@ class Code(StrEnum):
     IDEMPOTENCY_CONFLICT = "idempotency_conflict", 409
     DEADLOCK = "deadlock", 409
     REQUEST_CLOSED = "request_closed", 409
+    TASK_CLOSED = "task_closed", 409
+    TASK_CLAIMED = "task_claimed", 409
+    TASK_NAME_CONFLICT = "task_name_conflict", 409
+    LINKED_TASK_TERMINAL = "linked_task_terminal", 409
+    CHECKIN_TERMINAL = "checkin_terminal", 409
+    TOO_MANY_CHECKINS = "too_many_checkins", 409
     JOIN_CODE_NOT_PENDING = "join_code_not_pending", 409
     TOO_MANY_JOIN_CODES = "too_many_join_codes", 409
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.wakes.guard import Network
 
 KIB = 1024
@@ -25,12 +26,21 @@ class Limits(BaseModel):
     body_limit: PositiveInt = 128 * KIB
     page_limit: PositiveInt = 256_000
     catalog_limit: PositiveInt = 8 * KIB
+    schema_limit: PositiveInt = 64_000
     recipient_limit: PositiveInt = 500
     inbox_limit: PositiveInt = 10_000
     rate_limit: PositiveInt = 1_200
     lapse_limit: PositiveInt = 5
     join_code_limit: PositiveInt = 25
+    task_checkin_limit: int = Field(20, ge=1, le=200)
     wake_budget: PositiveInt = 120
+
+    def check_size(self, setting: str, what: str, size: int) -> None:
+        """As `check_limit` in scripts, for what must be refused before costly work."""
+        most, name = getattr(self, setting), f"BELLPULL_{setting.upper()}"
+        if size > most:
+            message = f"{what} is {size} bytes. The limit is {most} ({name})."
+            raise Refusal(Code.TOO_LARGE, message, {"limit": name, "max": most})
 
 
 class Settings(BaseSettings, Limits):
@@ -43,6 +53,7 @@ class Settings(BaseSettings, Limits):
     http_body_limit: PositiveInt = 1024 * KIB
     # Kept below what pydantic can still serialize.
     depth_limit: int = Field(64, ge=8, le=128)
+    schema_seconds: PositiveFloat = 2
     # Private addresses and networks that anyone's webhook may reach, with commas between.
     webhook_allow: Annotated[list[Network], NoDecode, BeforeValidator(_networks)] = []
     # Hints can be lost, so a parked call looks again this often anyway.

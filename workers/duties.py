@@ -8,6 +8,8 @@ from bellpull.broker import requests
 from bellpull.broker.identity import agents
 from bellpull.broker.mailbox import leases
 from bellpull.broker.store import Session
+from bellpull.broker.tasks import lifecycle
+from bellpull.checkins import timers
 from bellpull.workers.outbound import Outbound
 from bellpull.workers.webhooks import post_wakes
 
@@ -18,12 +20,17 @@ class Duty:
     run: Callable[[Session, list[str]], Awaitable[None]]
     # Small where one row is itself a batch of work, so that no script holds the store for long.
     rows_per_job: int
+    # It spends its time waiting on other servers, not on the store.
+    calls_out: bool = False
 
 
 def all_duties(outbound: Outbound) -> dict[str, Duty]:
     return {
-        "webhook": Duty(partial(post_wakes, outbound), rows_per_job=50),
+        "webhook": Duty(partial(post_wakes, outbound), rows_per_job=50, calls_out=True),
         "deadline": Duty(requests.expire, rows_per_job=100),
         "leases": Duty(leases.return_lapsed, rows_per_job=10),
+        "task-deadline": Duty(lifecycle.expire, rows_per_job=50),
+        "checkin": Duty(timers.fire, rows_per_job=100),
+        "facts": Duty(timers.catch_up, rows_per_job=5),
         "estate": Duty(agents.settle_estates, rows_per_job=1),
     }

@@ -8,6 +8,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 from uuid import uuid4
 
@@ -62,8 +63,13 @@ class _Worker:
         self._session = session
         self._queue = queue
         self._duties = duties
+        # Store-only jobs run one at a time, so that API calls get in between them.
+        self._store_work = asyncio.Lock()
 
     async def dispatch(self) -> None:
+        # No more is leased until the jobs that are lined up here have run.
+        async with self._store_work:
+            pass
         leased = await due.lease(self._session, _ROWS_PER_LEASE, wait_seconds=60)
         for name, ids in leased.items():
             if name not in self._duties:
@@ -85,7 +91,8 @@ class _Worker:
             await self._job({}, duty, ids)
 
     async def _job(self, _context: dict[Any, Any], duty: str, ids: list[str]) -> None:
-        await self._duties[duty].run(self._session, ids)
+        async with nullcontext() if self._duties[duty].calls_out else self._store_work:
+            await self._duties[duty].run(self._session, ids)
 
     async def execute(self) -> None:
         worker = Worker(

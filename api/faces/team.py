@@ -3,62 +3,144 @@
 from functools import partial
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AliasGenerator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
 
-from bellpull.api.fields import Address, Addresses, Cursor, Id, JsonObject, Text, Token, Wait
+from bellpull.api.fields import (
+    Address,
+    Addresses,
+    Count,
+    Cursor,
+    Duration,
+    Id,
+    JsonObject,
+    TaskName,
+    Text,
+    Title,
+    Token,
+    Wait,
+)
 from bellpull.api.inputs import Arguments, Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.news import News, ReadNews
+from bellpull.api.operations.tasks import CHECKIN_ERROR_CODES
 from bellpull.api.outputs import Result, Time, View, optional
 from bellpull.api.route import Route
 from bellpull.broker import news, requests
+from bellpull.broker.errors import Code
 from bellpull.broker.messages import sending
 from bellpull.broker.model import json_text
+from bellpull.broker.tasks.models import draft
+from bellpull.checkins import delegation
+from bellpull.checkins.models import Plan
 
 TeamRoute = partial(Route, epoch_times=True)
 
 _DEADLINE_SECONDS = 3600
+_TASK_DEADLINE_SECONDS = 86_400
 _LONGEST_TIMEOUT_MS = 600_000
 # In an item's `data` these are the broker's word, so a sender's own are left out.
 _VOUCHED = ("from", "to", "query_id", "in_reply_to")
 
 
+class CamelView(View):
+    model_config = ConfigDict(alias_generator=AliasGenerator(serialization_alias=to_camel))
+
+
+class AttachedTask(Input):
+    title: Title
+    name: TaskName | None = None
+    description: Text | None = None
+    result_schema: JsonObject | None = None
+
+
 class TalkTo(Input):
+    error_codes = {"task.title": Code.INVALID_TASK_TITLE, **CHECKIN_ERROR_CODES}
+
     to: Address
     message: Text
     timeout: float = Field(120_000, ge=0, description="Milliseconds to wait; at most 600,000.")
     wait: bool = True
+    task: AttachedTask | None = Field(None, description="Makes a task and a checkin on it.")
+    checkin: Duration = 600
+    checkin_iters: Count | None = None
+    no_checkin: bool = False
     idempotency_key: Token | None = None
+
+    @model_validator(mode="after")
+    def _supervises_a_task(self) -> Self:
+        if self.task is None and self.model_fields_set & {"checkin", "checkin_iters"}:
+            raise ValueError("a checkin needs a task to watch; add task: {title, name}")
+        return self
+
+    @property
+    def wait_seconds(self) -> float | None:
+        return min(self.timeout, _LONGEST_TIMEOUT_MS) / 1000 if self.wait else None
+
+
+class Made(View):
+    id: str
+    name: str | None = optional()
 
 
 class Talked(Result):
     success: bool = Field(description="True only when `reply` is the recipient's answer.")
     status: requests.RequestStatus
+    state: str | None = optional()
     sender: str = Field(serialization_alias="from")
     reply: str | None = optional()
+    question: str | None = optional()
     error: str | None = optional()
     query_id: str
+    task: Made | None = optional()
+    checkin: Made | None = optional()
+
+    @classmethod
+    def of(cls, request: requests.Request) -> "Talked":
+        return cls(
+            success=request.status == "completed",
+            status=request.status,
+            state=request.progress,
+            sender=request.to_name,
+            reply=request.answer and request.answer.body,
+            question=request.question,
+            error=request.error,
+            query_id=request.id,
+        )
 
 
 @operation(AGENT)
 async def team_talk_to(call: Call, args: TalkTo) -> Talked:
     """Ask one agent and wait for its answer. After a timeout, follow it at /query/{id}."""
+    if args.task:
+        return await _talk_with_task(call, args, args.task)
     request = await requests.ask(
         call,
         args.to,
         args.message,
         deadline_seconds=_DEADLINE_SECONDS,
-        wait_seconds=min(args.timeout, _LONGEST_TIMEOUT_MS) / 1000 if args.wait else None,
+        wait_seconds=args.wait_seconds,
         idempotency_key=args.idempotency_key,
     )
-    return Talked(
-        success=request.status == "completed",
-        status=request.status,
-        sender=request.to_name,
-        reply=request.answer and request.answer.body,
-        error=request.error,
-        query_id=request.id,
+    return Talked.of(request)
+
+
+async def _talk_with_task(call: Call, args: TalkTo, task: AttachedTask) -> Talked:
+    plan = Plan(interval_seconds=args.checkin, max_iterations=args.checkin_iters)
+    made, request = await delegation.assign_and_ask(
+        call,
+        args.to,
+        args.message,
+        await draft(call, call.checker, on_board=True, **dict(task)),
+        None if args.no_checkin else plan,
+        deadline_seconds=_TASK_DEADLINE_SECONDS,
+        wait_seconds=args.wait_seconds,
+        idempotency_key=args.idempotency_key,
     )
+    talked = Talked.of(request)
+    talked.task = Made.model_validate(made.task)
+    talked.checkin = Made(id=made.checkin.id) if made.checkin else None
+    return talked
 
 
 class NewsTo(Input):
@@ -92,13 +174,13 @@ class Accepted(Result):
 @operation(AGENT)
 async def news_to(call: Call, args: NewsTo) -> Accepted:
     """Put a message in an agent's news. It is woken only with `trigger`."""
-    draft = sending.Draft(
+    message = sending.Draft(
         body=args.message or "",
         data_json=None if args.data is None else json_text(args.data),
         wake=args.trigger,
         in_reply_to=args.in_reply_to,
     )
-    receipts = (await sending.send(call, args.to, draft, args.idempotency_key)).receipts
+    receipts = (await sending.send(call, args.to, message, args.idempotency_key)).receipts
     return Accepted(**dict(receipts[0]), sent=receipts if len(receipts) > 1 else None)
 
 
@@ -117,6 +199,8 @@ async def _feed(call: Call, args: TeamNews, agent: str | None = None) -> News:
     )
     page = News.of(feed)
     for item in page.items:
+        if not isinstance(item.data, dict):
+            continue
         # This face's readers look for these in `data`.
         known = {
             "from": item.sender,
@@ -158,6 +242,7 @@ class Query(Result):
     created_at: Time
     completed_at: Time | None = optional()
     result: QueryResult | None = optional()
+    question: str | None = optional()
     error: str | None = optional()
     late: bool = optional(False)
 
@@ -174,6 +259,7 @@ async def get_query(call: Call, args: GetQuery) -> Query:
         created_at=request.created_at,
         completed_at=request.ended_at,
         result=request.answer and QueryResult(result=request.answer.body),
+        question=request.question,
         error=request.error,
         late=request.late,
     )

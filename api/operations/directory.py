@@ -12,6 +12,7 @@ from bellpull.api.outputs import Result, Time, View, optional, renamed
 from bellpull.broker import agenda
 from bellpull.broker.identity import agents
 from bellpull.broker.wakes.models import Presence
+from bellpull.checkins import control
 
 _PREVIEW_LENGTH = 200
 
@@ -71,13 +72,31 @@ class OpenRequest(View):
         )
 
 
+class OpenTask(View):
+    id: str
+    title: str
+    status: str
+    sender: str = renamed("from_name", "from")
+    to: str | None = renamed("to_name", "to")
+    deadline_at: Time | None = optional()
+
+
+class LiveCheckin(View):
+    id: str
+    task_id: str | None
+    next_fire_at: Time
+
+
 class Owed(View):
     leases: list[Lease]
     requests: list[OpenRequest]
+    tasks: list[OpenTask]
 
 
 class Awaited(View):
     requests: list[OpenRequest]
+    tasks: list[OpenTask]
+    checkins: list[LiveCheckin]
 
 
 class WhoAmI(Result, OwnView):
@@ -90,15 +109,22 @@ class WhoAmI(Result, OwnView):
 async def whoami(call: Call, _: NoArguments) -> WhoAmI:
     """Who you are, and all that you owe and await. Call it first after losing context."""
     identity, open_work = await asyncio.gather(agents.authenticate(call), agenda.of_caller(call))
+    assert identity.agent
+    supervised = await control.list_visible(
+        call, statuses=("active", "snoozed"), owner=identity.agent.id, limit=agenda.LIST_LENGTH
+    )
     return WhoAmI(
         **dict(OwnView.model_validate(identity.agent)),
         workspace_name=identity.workspace.name,
         owes=Owed(
             leases=[Lease.model_validate(lease) for lease in open_work.leases],
             requests=[OpenRequest.of(request) for request in open_work.requests_owed],
+            tasks=[OpenTask.model_validate(task) for task in open_work.tasks_owed],
         ),
         awaits=Awaited(
             requests=[OpenRequest.of(request) for request in open_work.requests_awaited],
+            tasks=[OpenTask.model_validate(task) for task in open_work.tasks_awaited],
+            checkins=[LiveCheckin.model_validate(checkin) for checkin in supervised.checkins],
         ),
     )
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from bellpull.api.fields import Addresses, Id, JsonObject, Line, Token
+from bellpull.api.fields import Addresses, Id, Line, TaskRef, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.operations.pings import Data, data_of
 from bellpull.api.outputs import Result, Time, View, optional, renamed
 from bellpull.broker.messages import sending, status
 from bellpull.broker.messages.models import Content, Envelope, Kind, Message, State
@@ -47,7 +48,7 @@ class MessageView(View):
     to: str = renamed("to_name", "to")
     subject: str | None = None
     body: str = ""
-    data: JsonObject | None = optional()
+    data: Data | None = optional()
     thread_id: str
     in_reply_to: str | None
     task_id: str | None
@@ -61,7 +62,7 @@ class MessageView(View):
     @classmethod
     def of(cls, message: Message) -> "MessageView":
         view = cls.model_validate(message)
-        view.reply = Recipe.to(message)
+        view.reply, view.data = Recipe.to(message), data_of(message)
         return view
 
     @classmethod
@@ -75,6 +76,7 @@ class SendMessage(Input):
     to: Addresses = Field(description="A name, role:ROLE or agent:ID; several with commas.")
     body: str
     subject: Line | None = None
+    task_id: TaskRef | None = Field(None, description="Adds it to that task's thread.")
     in_reply_to: Id | None = Field(None, description="The id of the message that this answers.")
     wake: bool = Field(True, description="False for news that can wait; it costs them no turn.")
     ack_requested: bool = Field(False, description="Get a quiet notice when they ack it.")
@@ -90,13 +92,7 @@ class Sent(Result):
 async def send_message(call: Call, args: SendMessage) -> Sent:
     """Send a message without waiting; nobody owes you a reply. Each row's `wake` says whether
     that recipient will be woken."""
-    draft = Draft(
-        body=args.body,
-        subject=args.subject,
-        in_reply_to=args.in_reply_to,
-        wake=args.wake,
-        ack_requested=args.ack_requested,
-    )
+    draft = Draft.model_validate(args, from_attributes=True)
     sent = await sending.send(call, args.to, draft, args.idempotency_key)
     return Sent(message=MessageView.as_sent(sent.envelope, draft), sent=sent.receipts)
 

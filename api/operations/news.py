@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from bellpull.api.fields import Cursor, JsonObject, Wait
+from bellpull.api.fields import Cursor, Wait
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, Call, operation
 from bellpull.api.operations.messages import Recipe
+from bellpull.api.operations.pings import Data, data_of
 from bellpull.api.outputs import Result, Time, View, optional
 from bellpull.broker import news
 from bellpull.broker.errors import Code
@@ -17,11 +18,12 @@ _SENT_TYPES = {"message": "notify", "request": "message"}
 
 
 def _type_of(item: news.Item, received: bool) -> str:
+    kind = f"task.{item.event}" if item.kind == "task" else item.kind
     if not received:
-        return f"outbound.{_SENT_TYPES.get(item.kind, item.kind)}"
+        return f"outbound.{_SENT_TYPES.get(kind, kind)}"
     if item.kind == "reply" and item.event in ("failed", "expired"):
         return "reply.error"
-    return _RECEIVED_TYPES.get(item.kind, item.kind)
+    return _RECEIVED_TYPES.get(kind, kind)
 
 
 class NewsItem(View):
@@ -33,9 +35,10 @@ class NewsItem(View):
     to: str
     subject: str | None = optional()
     message: str | None = Field(description="Null in a conversation that you are not part of.")
-    data: JsonObject
+    data: Data
     message_id: str
     in_reply_to: str | None = optional()
+    task_id: str | None = optional()
     query_id: str | None
     reply_expected: bool
     reply: Recipe | None = optional()
@@ -54,9 +57,10 @@ class NewsItem(View):
             to=item.to_name,
             subject=item.subject,
             message=None if item.withheld else item.body,
-            data=item.data or {},
+            data=data_of(item) or {},
             message_id=item.id,
             in_reply_to=item.in_reply_to,
+            task_id=None if item.withheld else item.task_id,
             query_id=item.request_id,
             reply_expected=reply_expected,
             reply=Recipe.to(item) if reply_expected and received and not item.withheld else None,
@@ -93,7 +97,7 @@ class ReadNews(Input):
 @operation(AGENT)
 async def read_news(call: Call, args: ReadNews) -> News:
     """Read your unread mail; it needs no ack. Answer an item that has reply_expected with reply,
-    giving its query_id as request_id."""
+    giving its query_id as request_id. Finish a task.assigned with complete_task."""
     if args.since_id is None:
         return News.of(await news.read_unread(call, args.limit, args.wait_seconds))
     return News.of(await news.read_after(call, args.since_id, args.limit, args.wait_seconds))

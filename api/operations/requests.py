@@ -23,6 +23,7 @@ class Outcome(Result):
     error: str | None = optional()
     late: bool | None = optional()
     state: str | None = optional()
+    question: str | None = optional()
 
     @classmethod
     def of(cls, request: Request) -> "Outcome":
@@ -35,6 +36,7 @@ class Outcome(Result):
             error=request.error,
             late=request.late if answered else None,
             state=request.progress,
+            question=request.question,
         )
 
 

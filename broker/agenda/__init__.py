@@ -3,6 +3,7 @@
 from bellpull.broker.messages.models import Envelope
 from bellpull.broker.model import LuaList, Millis, Model
 from bellpull.broker.store import Script, Session
+from bellpull.broker.tasks.models import TaskHeading
 
 LIST_LENGTH = 100
 
@@ -17,6 +18,8 @@ class Agenda(Model):
     leases: LuaList[Envelope]
     requests_owed: LuaList[OpenRequest]
     requests_awaited: LuaList[OpenRequest]
+    tasks_owed: LuaList[TaskHeading]
+    tasks_awaited: LuaList[TaskHeading]
 
 
 _AGENDA = Script(__file__, "list", Agenda)

@@ -9,5 +9,6 @@ if not agent.revoked_at then
   deliveries.set(agent, nil)
   if agent.name then write('HDEL', keys.agent_names(workspace.id), agent.name:lower()) end
   estates.settle(agent)
+  facts.publish(workspace.id, 'revoked', agent.id)
 end
 return agents.view(agent)

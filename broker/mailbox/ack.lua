@@ -68,8 +68,9 @@ local reply = plan and sending.commit(plan)[1]
 for _, message in ipairs(batch) do
   if reply and message.from_id then sending.mark_replied(message) end
   if messages.is_open(message) then messages.finish(message, 'acked') end
+  task_events.after_lease(message)
   if reply or message.ack_owed then
-    messages.update(message, { ack_owed = false, reply_digest = reply_digest or false })
+    messages.update(message, { ack_owed = false, reply_digest = reply_digest })
   end
 end
 

@@ -3,5 +3,7 @@
 --   args: run_id, message_ids? (just these)
 
 local held, skipped = leases.still_held(args.run_id, args.message_ids)
-for _, message in ipairs(held) do leases.put_back(message, { released = true }) end
+for _, message in ipairs(held) do
+  if not task_events.after_lease(message) then leases.put_back(message, { released = true }) end
+end
 return { changed = held, skipped = skipped }

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import JsonValue
 
 from bellpull.broker.identity.names import SYSTEM_NAME
-from bellpull.broker.model import Millis, Model
+from bellpull.broker.model import Millis, Model, json_text
 
-Kind = Literal["message", "request", "reply", "bounce", "probe", "system"]
+Kind = Literal["message", "request", "reply", "task", "checkin_due", "bounce", "probe", "system"]
 State = Literal["pending", "claimed", "acked", "dead", "returned", "expired"]
 
 
@@ -18,7 +18,7 @@ class Envelope(Model):
     seq: int
     sent_seq: int | None = None
     kind: Kind
-    # What happened, on a message that reports a request's end.
+    # What happened, on a message that reports on a request or a task.
     event: str | None = None
     from_id: str | None = None
     from_name: str = SYSTEM_NAME
@@ -51,6 +51,12 @@ class Content(Model):
     subject: str | None = None
     data_json: str | None = None
     body_is_json: bool = False
+
+    @classmethod
+    def of_value(cls, value: JsonValue) -> "Content":
+        if isinstance(value, str):
+            return cls(body=value)
+        return cls(body=json_text(value), body_is_json=True)
 
     @property
     def data(self) -> dict[str, JsonValue] | None:

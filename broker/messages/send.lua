@@ -2,7 +2,7 @@
 -- Stores one message per recipient, all or none.
 --   args: to (addresses), draft, once?
 --   returns: the first message, a receipt per recipient, and whether the call was a repeat
---   refuses: agent_not_found, invalid_recipient, not_found (in_reply_to), too_large, inbox_full,
+--   refuses: agent_not_found, invalid_recipient, not_found (in_reply_to, task_id), too_large, inbox_full,
 --            rate_limited, idempotency_conflict
 
 local function result(receipts, repeated)

@@ -13,6 +13,7 @@ WakeOutlook = Literal["queued", "not_requested", "no_delivery"]
 class Draft(Content):
     in_reply_to: str | None = None
     thread_id: str | None = None
+    task_id: str | None = None
     wake: bool = True
     ack_requested: bool = False
 

@@ -5,11 +5,8 @@
 
 local unread = records.first(messages, keys.unread(me.id), args.limit + 1)
 local shown, has_more = pages.show(unread, args.limit, function(message)
-  if message.kind == 'request' then
-    requests.expire_if_overdue(requests.get(message.id))
-  else
-    messages.finish(message, 'acked')
-  end
+  if message.kind == 'request' then requests.expire_if_overdue(requests.get(message.id)) end
+  messages.hand_over(message)
 end)
 if #shown == 0 then hints.park(me.id) end
 return { agent_id = me.id, messages = shown, has_more = has_more }

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from bellpull.broker.errors import Refusal
 from bellpull.broker.messages.models import Content
-from bellpull.broker.model import Millis, Model, Nothing, json_text
+from bellpull.broker.model import Millis, Model, Nothing
 from bellpull.broker.store import Once, Script, Session
 from bellpull.broker.store.script import Reply
 from bellpull.broker.store.session import CallerLeft
@@ -20,8 +20,9 @@ class Request(Model):
     id: str
     to_name: str
     status: RequestStatus
-    # While pending: queued, running or awaiting_reply.
+    # While pending: queued, running, awaiting_reply or needs_info.
     progress: str | None = None
+    question: str | None = None
     # The latest outcome and what it said. It differs from `status` after a late answer.
     outcome: RequestStatus | None = None
     content: Content | None = None
@@ -63,8 +64,6 @@ async def ask(
         "deadline_ms": deadline_seconds * 1000,
         "once": Once.of(idempotency_key, "request", to.lower(), text),
     }
-    if wait_seconds is None:
-        return await session.run(_ASK, **args)
     return await wait_after(
         session, wait_seconds, lambda wait_ms: session.call(_ASK, wait_ms=wait_ms, **args)
     )
@@ -79,9 +78,13 @@ async def resume(session: Session, request_id: str, wait_seconds: float) -> Requ
 
 
 async def wait_after(
-    session: Session, seconds: float, begin: Callable[[int], Awaitable[Reply[Request]]]
+    session: Session,
+    seconds: float | None,
+    begin: Callable[[int | None], Awaitable[Reply[Request]]],
 ) -> Request:
     """Runs `begin`, which opens or resumes a request, and then waits for its outcome."""
+    if seconds is None:
+        return (await begin(None)).result
     request: Request | None = None
 
     async def look(wait_ms: int) -> Reply[Request]:
@@ -111,11 +114,7 @@ async def look(session: Session, request_id: str, wait_seconds: float = 0) -> Re
 
 
 async def answer(session: Session, request_id: str, result: JsonValue) -> Request:
-    content = (
-        Content(body=result)
-        if isinstance(result, str)
-        else Content(body=json_text(result), body_is_json=True)
-    )
+    content = Content.of_value(result)
     return await session.run(_ANSWER, id=request_id, outcome="completed", content=content)
 
 

@@ -7,20 +7,14 @@
 
 local first_id = once.recall()
 if first_id then
-  local request = requests.get(first_id)
-  if not args.wait_ms then return requests.view(request) end
-  deadlocks.resume(request, args.wait_ms)
-  return requests.collect(request)
+  local request = requests.rejoin(first_id, args.wait_ms)
+  return args.wait_ms and requests.collect(request) or requests.view(request)
 end
 
 local recipient = addresses.one(args.to)
-contents.check_size(args.content, 'request_limit')
-if args.wait_ms or recipient == me then deadlocks.check(recipient.id) end
-admission.check({ recipient })
+requests.check(recipient, args.content, args.wait_ms)
 
 admission.charge({ recipient })
-local content_id = contents.create(args.content)
-local request = requests.open(recipient, content_id, args.deadline_ms, { takes_turn = true })
-contents.remember_once(content_id, request.id)
-if args.wait_ms then deadlocks.note_wait(request, args.wait_ms) end
+local request = requests.open(recipient, args.content, args.deadline_ms, args.wait_ms, { takes_turn = true })
+contents.remember_once(messages.get(request.id).content_id, request.id)
 return requests.collect(request)

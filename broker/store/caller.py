@@ -57,7 +57,7 @@ class Caller:
     key: Key
     # Who the caller says it is. These never grant anything; a wrong one is refused.
     claimed_agents: tuple[str, ...] = ()
-    claimed_workspace: str | None = None
+    claimed_workspaces: tuple[str, ...] = ()
 
 
 class Once(Model):

@@ -7,6 +7,14 @@ local function read_clock()
   return time[1] * 1000 + math.floor(time[2] / 1000) + shift
 end
 
+-- A poll that finds nothing is not activity. A mere look is, but is worth a write only now and then.
+local function note_activity()
+  local tally = tallies.get(me.id)
+  if has_written or (not hints.parked and now - (tally.active_at or 0) > 1000) then
+    tallies.update(tally, { active_at = now })
+  end
+end
+
 local function run(body, may_write)
   now = read_clock()
   local ok, result = pcall(function()
@@ -17,7 +25,7 @@ local function run(body, may_write)
     if type(result) == 'table' and result.code then return { cjson.encode(result) } end
     error(result)
   end
-  if me and may_write and has_written then tallies.update(tallies.get(me.id), { active_at = now }) end
+  if me and may_write then note_activity() end
   records.flush()
   hints.publish()
   return cjson.encode({

@@ -85,7 +85,7 @@ class Store:
         if caller:
             call["digest"] = caller.key.digest
             call["claimed_agents"] = caller.claimed_agents
-            call["claimed_workspace"] = caller.claimed_workspace or False
+            call["claimed_workspaces"] = caller.claimed_workspaces
         # JSON null is truthy in Lua, so absent values are left out.
         given = {name: value for name, value in args.items() if value is not None}
         raw = await self._batcher.call(

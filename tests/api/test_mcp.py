@@ -42,9 +42,9 @@ async def test_two_agents_converse(alice, bob, mode):
 async def test_a_result_is_the_plain_json_one_with_the_unread_count(alice, bob, mode):
     alice.send(bob), alice.send(bob)
     async with connected(bob, mode=mode) as client:
-        result = await client.call_tool("whoami")
+        result = await client.call_tool("list_agents")
     first, last = result.content
-    assert json.loads(first.text) == result.structured_content == bob.whoami()
+    assert json.loads(first.text) == result.structured_content == bob.list_agents()
     assert (result.structured_content["unread"], last.text) == (2, "Unread: 2")
 
 

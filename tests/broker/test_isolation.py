@@ -40,7 +40,8 @@ def test_an_outsider_cannot_claim_ack_extend_or_release(broker, alice, bob, outs
     for tool in (outsider.mailbox_ack, outsider.mailbox_extend, outsider.mailbox_release):
         skipped = tool(message_ids=ids, run_id="run")["skipped"]
         assert [skip["reason"] for skip in skipped] == ["not_found"] * 2
-    assert broker.dump() == before
+    changed = {key for key, value in broker.dump().items() if before[key] != value}
+    assert changed <= {f"tally:{outsider.id}"}
 
 
 def test_a_caller_cannot_answer_its_own_request_nor_a_recipient_await_it(broker, alice, bob):

@@ -170,4 +170,5 @@ def test_the_demo_shows_a_conversation_and_leaves_no_data(commands, home):
     assert done.returncode == 0
     assert "stops waiting (completed): 8443" in done.stdout
     assert "(attempt 2)" in done.stdout
+    assert done.stdout.index("rejected") < done.stdout.index("accepted")
     assert not (home / "data").exists()

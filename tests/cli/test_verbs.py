@@ -100,3 +100,15 @@ def test_dead_letters_are_listed_redriven_and_purged(commands, broker, alice, bo
     commands.json("dead-letters", "redrive", first)
     commands.json("dead-letters", "purge", second)
     assert bob.claim() == [first]
+
+
+def test_tasks_and_checkins_are_tables(commands, alice, bob):
+    alice.delegate(bob, title="Write the docs", checkin="10m", checkin_iters=3)
+    bob.fail_task(id=alice.delegate(bob, title="Old one"), reason="no")
+    tasks = commands.on_terminal("tasks", "--limit", "1")
+    assert all(word in tasks for word in ("Old one", "failed", "--cursor"))
+    (task,) = commands.json("tasks", "--status", "open", "--role", "received", "--as", "bob")[
+        "tasks"
+    ]
+    row = commands.on_terminal("checkins").splitlines()[2].split()
+    assert row[1:8] == [task["name"], "alice", "active", "10m", "0", "of", "3"]

@@ -2,28 +2,11 @@
 
 from collections import Counter, defaultdict
 
-RECORDS = {
-    "workspace",
-    "credential",
-    "agent",
-    "tally",
-    "message",
-    "request",
-    "bell",
-    "wake",
-    "presence",
-}
-UNCHECKED = {
-    "format",
-    "clock",
-    "workspace-names",
-    "catalog",
-    "issued",
-    "due",
-    "content",
-    "tellings",
-    "watchers",
-}
+RECORDS = {"workspace", "credential", "agent", "tally", "content", "message", "request"}
+RECORDS |= {"bell", "wake", "presence", "task", "checkin"}
+# These cannot be worked out from the records.
+UNCHECKED = {"format", "clock", "workspace-names", "catalog", "issued", "once", "due", "facts"}
+UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count"}
 
 
 def audit(dump):
@@ -33,7 +16,14 @@ def audit(dump):
         records[family][id] = value
 
     expected = defaultdict(dict)
-    for index in (_index_agents, _index_messages, _index_requests, _index_wakes):
+    for index in (
+        _index_agents,
+        _index_messages,
+        _index_requests,
+        _index_wakes,
+        _index_tasks,
+        _index_checkins,
+    ):
         for key, member, value in index(records):
             expected[key][member] = value
     actual = {
@@ -41,7 +31,7 @@ def audit(dump):
         if isinstance(value, list)
         else value
         for key, value in dump.items()
-        if key.partition(":")[0] not in RECORDS | UNCHECKED | {"once"} and value
+        if key.partition(":")[0] not in RECORDS | UNCHECKED and value
     }
     assert actual == expected
 
@@ -69,10 +59,12 @@ def _index_messages(records):
             yield f"outbox:{message['from_id']}", message["sent_seq"], id
         if state == "dead":
             yield f"dead:{message['workspace_id']}", id, message["ended_at"]
-        elif state not in ("pending", "claimed"):
-            yield "finished", id, message["ended_at"]
-        else:
+        elif state in ("pending", "claimed"):
             yield from ((key, id, score) for key, score in _open_places(message))
+        elif "thread_place" not in message:
+            yield "finished", id, message["ended_at"]
+        if "thread_place" in message:
+            yield f"thread:{message['task_id']}", id, message["thread_place"]
 
 
 def _open_places(message):
@@ -88,6 +80,8 @@ def _open_places(message):
         return
     if "takes_turn" not in message:
         yield f"ready-{'waking' if 'wake' in message else 'quiet'}:{to}", seq
+    if "shown_with_task" in message:
+        yield f"task-items:{message['task_id']}:{to}", seq
     if "lapse_number" in message:
         yield f"lapsed:{to}", message["lapse_number"]
     if "wake" in message and "read_at" not in message:
@@ -120,9 +114,33 @@ def _index_wakes(records):
             )
 
 
+def _index_tasks(records):
+    for id, task in records["task"].items():
+        workspace, status, assignee = task["workspace_id"], task["status"], task.get("to_id")
+        for name in (task["name"], f"#{id[:8]}"):
+            yield f"task-name:{workspace}:{name}", id, task["number"]
+        for scope, role in ((workspace, "any"), (task["from_id"], "sent"), (assignee, "received")):
+            if scope:
+                yield f"tasks:{scope}:{role}:{status}", id, task["number"]
+        column = status if "completed_at" in task else "doing" if assignee else "todo"
+        for scope in filter(None, (workspace, assignee) if "on_board" in task else ()):
+            yield f"board:{scope}:{column}", id, task["revision"]
+
+
+def _index_checkins(records):
+    for id, checkin in records["checkin"].items():
+        for scope in ("workspace_id", "owner_id", "task_id"):
+            if scope in checkin:
+                yield f"checkins:{checkin[scope]}:{checkin['status']}", id, checkin["number"]
+
+
 def _audit_contents(records):
-    holders = [*records["message"].values(), *records["request"].values()]
-    held = Counter(holder["content_id"] for holder in holders if "content_id" in holder)
+    held = Counter(
+        holder[field]
+        for family in ("message", "request", "task")
+        for holder in records[family].values()
+        for field in holder.keys() & {"content_id", "brief_id", "question_id", "outcome_id"}
+    )
     assert {id: int(content["holders"]) for id, content in records["content"].items()} == held
 
 
@@ -146,6 +164,15 @@ def _audit_due_rows(records, rows):
     assert waiting_for("webhook") == {
         id for id, wake in records["wake"].items() if wake["mode"] == "webhook"
     }
+    assert waiting_for("task-deadline") == {
+        id
+        for id, task in records["task"].items()
+        if "deadline_at" in task and "completed_at" not in task
+    }
+    assert waiting_for("checkin") == {
+        id for id, checkin in records["checkin"].items() if "closed_at" not in checkin
+    }
+    assert waiting_for("facts") == set(records["facts"])
     assert waiting_for("leases") >= set(records["leased"])
     revoked = {id for id, agent in records["agent"].items() if "revoked_at" in agent}
     assert waiting_for("estate") >= revoked & set(records["open"])

@@ -48,6 +48,11 @@ class User:
         """Opens a request without waiting and gives its id."""
         return self.talk_to(to=to.name, message=message, wait_seconds=0, **options)["request_id"]
 
+    def delegate(self, to, result_schema=None, **options):
+        """Makes a task and gives its id."""
+        task = {"title": "Count the tests", "description": "All of them.", **options}
+        return self.create_task(to=to.name, result_schema=result_schema or {}, **task)["task"]["id"]
+
     def claim(self, **options):
         """Claims and gives the ids."""
         return [message["id"] for message in self.mailbox_claim(**options)["messages"]]

@@ -23,10 +23,11 @@ local function check_join_code()
 end
 
 local function check_claims()
-  local team = call.claimed_workspace
-  if team and team:lower() ~= workspace.name:lower() and team:lower() ~= workspace.id then
-    refuse('identity_mismatch',
-      ("This key belongs to the workspace '%s'. Name that team, or none."):format(workspace.name))
+  for _, team in ipairs(call.claimed_workspaces) do
+    if team:lower() ~= workspace.name:lower() and team:lower() ~= workspace.id then
+      refuse('identity_mismatch',
+        ("This key belongs to the workspace '%s'. Name that team, or none."):format(workspace.name))
+    end
   end
   for _, name in ipairs(call.claimed_agents) do
     if not me or addresses.lookup(name) ~= me then

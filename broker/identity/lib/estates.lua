@@ -1,8 +1,9 @@
 -- What a revoked agent leaves behind.
 
 local function return_message(message, agent)
-  -- Mail that it read and set aside was not lost, and a request's failure has already been told.
-  local lost = message.kind ~= 'request' and (not message.read_at or message.state == 'claimed')
+  -- The sender of a request or a task hears of its failure, and mail that was read was not lost.
+  local is_mail = message.kind ~= 'request' and message.kind ~= 'task'
+  local lost = is_mail and (not message.read_at or message.state == 'claimed')
   messages.finish(message, 'returned')
   if not lost then return end
   local content = contents.get(message.content_id)
@@ -17,6 +18,8 @@ end
 
 -- Settles one batch, and leaves a due row if more remains.
 function estates.settle(agent)
+  local assigned = tasks.unfinished(agent.id, 'received', BATCH)
+  for _, task in ipairs(assigned) do task_events.fail(task, nil, agents.label(agent) .. ' was archived') end
   local owed = records.first(requests, keys.requests_owed(agent.id), BATCH)
   for _, request in ipairs(owed) do
     requests.fail(request, agents.label(agent) .. ' was archived before it answered.', 'returned')
@@ -24,7 +27,7 @@ function estates.settle(agent)
   local open = records.first(messages, keys.open(agent.id), BATCH)
   for _, message in ipairs(open) do return_message(message, agent) end
 
-  due.set('estate', agent.id, math.max(#owed, #open) == BATCH and now)
+  due.set('estate', agent.id, math.max(#assigned, #owed, #open) == BATCH and now)
   -- Its parked calls should learn at once that their key is dead.
   hints.send(agent.id)
 end

@@ -38,6 +38,7 @@ end
 
 -- The run id stays, so that a slow holder can still ack what nobody else has taken.
 local function lapse(message)
+  if task_events.after_lease(message) then return end
   leases.offer_again(message, { lapses = (message.lapses or 0) + 1 })
   if message.lapses >= limits.lapse_limit then bury(message) end
 end

@@ -28,6 +28,10 @@ function contents.get(id)
   return content
 end
 
+function contents.size(id)
+  return read('HSTRLEN', keys.content(id), 'body') + read('HSTRLEN', keys.content(id), 'data_json')
+end
+
 -- Keeps the call's idempotency key for as long as this content.
 function contents.remember_once(id, made)
   local once_key = once.remember(made)

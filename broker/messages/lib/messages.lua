@@ -10,19 +10,17 @@ local function offered_from(message)
   return keys.ready_quiet(message.to_id)
 end
 
-local function places(message)
-  if message.state == 'dead' then return { [keys.dead(message.workspace_id)] = message.ended_at } end
-  if not messages.is_open(message) then return { [keys.finished] = message.ended_at } end
-
+local function add_open_places(at, message)
   local to, seq = message.to_id, message.seq
-  local at = { [keys.open(to)] = seq }
+  at[keys.open(to)] = seq
   if message.takes_turn then at[keys.turns(to)] = seq end
   if message.kind == 'probe' then at[keys.probes(to)] = seq end
   if message.state == 'claimed' then
     at[keys.leased(to)] = message.lease_expires_at
     at[keys.run(to .. ':' .. message.run_id)] = seq
-    return at
+    return
   end
+  if message.shown_with_task then at[keys.task_items(message.task_id .. ':' .. to)] = seq end
   if not message.takes_turn then at[offered_from(message)] = seq end
   if message.lapse_number then at[keys.lapsed(to)] = message.lapse_number end
   if message.read_at then
@@ -30,6 +28,19 @@ local function places(message)
   else
     at[keys.unread(to)] = seq
     if message.wake then at[keys.unread_waking(to)] = seq end
+  end
+end
+
+local function places(message)
+  local at = {}
+  if message.thread_place then at[keys.thread(message.task_id)] = message.thread_place end
+  if messages.is_open(message) then
+    add_open_places(at, message)
+  elseif message.state == 'dead' then
+    at[keys.dead(message.workspace_id)] = message.ended_at
+  elseif not message.thread_place then
+    -- Retention works from this list, and a task's thread stays.
+    at[keys.finished] = message.ended_at
   end
   return at
 end
@@ -99,6 +110,13 @@ function messages.finish(message, state)
   end
 end
 
+-- Finishes a message that events have overtaken. A run that was working on it may still ack it.
+function messages.make_moot(message)
+  if not messages.is_open(message) then return end
+  messages.update(message, { ack_owed = message.run_id ~= nil })
+  messages.finish(message, message.read_at and 'acked' or 'expired')
+end
+
 -- Keeps an ack's idempotency key for as long as this message.
 function messages.remember_ack(message, result)
   local once_key = once.remember(result)
@@ -118,6 +136,14 @@ function messages.mark_read(message)
   if me and message.to_id == me.id and not message.read_at then
     messages.update(message, { read_at = now, woken_at = bells.woken_at(message) })
   end
+end
+
+-- The caller has been given this message's content outside a claim. That finishes it,
+-- unless a run holds it or it awaits an answer.
+function messages.hand_over(message)
+  if not message or not me or message.to_id ~= me.id then return end
+  messages.mark_read(message)
+  if message.state == 'pending' and message.kind ~= 'request' then messages.finish(message, 'acked') end
 end
 
 function messages.involves_me(message)

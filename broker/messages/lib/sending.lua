@@ -15,6 +15,7 @@ function sending.plan(recipients, draft, original)
     local request = request_answered(original, recipient)
     if request then plan.answers = request else table.insert(plan.charged, recipient) end
   end
+  plan.task = threads.joined_by(recipients, draft, original)
   contents.check_size(draft, plan.answers and 'answer_limit' or 'body_limit')
   admission.check(plan.charged)
   return plan
@@ -40,14 +41,14 @@ function sending.commit(plan)
     if plan.answers and plan.answers.from_id == recipient.id then
       return requests.answer(plan.answers, 'completed', content_id)
     end
-    return messages.deliver(me, recipient, {
+    return messages.deliver(me, recipient, merged({
       kind = original and 'reply' or 'message',
       content_id = content_id,
       wake = draft.wake,
       ack_requested = draft.ack_requested,
       in_reply_to = original and original.id,
       thread_id = original and original.thread_id or draft.thread_id,
-    })
+    }, plan.task and threads.speak(plan.task) or {}))
   end)
   if original and original.to_id == me.id then sending.mark_replied(original) end
   return sent

@@ -14,17 +14,30 @@ end)
 -- A caller that is waiting collects its outcome at once, and is woken only if it has not by then.
 local COLLECTING_MS = 2000
 
--- Stores the request and the message that asks it.
-function requests.open(recipient, content_id, deadline_ms, fields)
+function requests.wake_at(request)
+  return (request.waiting_until or 0) > now and now + COLLECTING_MS or now
+end
+
+-- Refuses what cannot be asked. `wait_ms` is nil if the caller will not wait at all.
+function requests.check(recipient, content, wait_ms)
+  contents.check_size(content, 'request_limit')
+  if wait_ms or recipient == me then deadlocks.check(recipient.id) end
+  admission.check({ recipient })
+end
+
+-- Stores the request and the message that asks it, with `fields` on its envelope.
+function requests.open(recipient, content, deadline_ms, wait_ms, fields)
   local id = new_id()
   local message = messages.deliver(me, recipient, merged(
-    { id = id, request_id = id, kind = 'request', content_id = content_id, wake = true }, fields))
+    { id = id, request_id = id, kind = 'request', content_id = contents.create(content), wake = true }, fields))
   due.set('deadline', id, now + deadline_ms)
   return requests.create({
     id = id,
     from_id = me.id,
     to_id = recipient.id,
     to_name = message.to_name,
+    task_id = message.task_id,
+    waiting_until = wait_ms and now + wait_ms,
     status = 'pending',
     outcome_ids = {},
     created_at = now,
@@ -46,17 +59,18 @@ function requests.can_be_answered(request)
 end
 
 -- Tells the caller of an outcome. The first one ends the request; a second is a late answer.
-local function conclude(request, from, outcome, content_id)
+local function conclude(request, from, outcome, content_id, fields)
   local asked = messages.get(request.id)
-  local message = messages.deliver(from, agents.get(request.from_id), {
+  local message = messages.deliver(from, agents.get(request.from_id), merged({
     kind = 'reply',
     event = outcome,
     content_id = content_id,
     wake = true,
     in_reply_to = request.id,
     request_id = request.id,
+    task_id = request.task_id,
     thread_id = asked.thread_id,
-  }, (request.waiting_until or 0) > now and now + COLLECTING_MS or now)
+  }, fields or {}), requests.wake_at(request))
   contents.hold(content_id)
   if request.content_id then contents.let_go(request.content_id) end
   table.insert(request.outcome_ids, message.id)
@@ -75,6 +89,7 @@ end
 
 local function end_unanswered(request, outcome, reason, message_state)
   local asked = messages.get(request.id)
+  if task_events.after_lease(asked) then return end
   if messages.is_open(asked) then messages.finish(asked, message_state) end
   conclude(request, nil, outcome, contents.create({ body = reason }))
 end
@@ -97,7 +112,17 @@ end
 function requests.answer(request, outcome, content_id)
   requests.expire_if_overdue(request)
   sending.mark_replied(messages.get(request.id))
-  return conclude(request, agents.get(request.to_id), outcome, content_id)
+  return conclude(request, me, outcome, content_id, request.task_id and threads.speak(tasks.get(request.task_id)))
+end
+
+-- The outcome of the task that came with the request.
+function requests.answer_from_task(request, outcome, content_id)
+  local asked = messages.get(request.id)
+  messages.make_moot(asked)
+  messages.update(asked, { answered_at = now, ack_owed = true })
+  requests.update(request, { answered_by_task = true })
+  conclude(request, outcome == 'completed' and agents.get(request.to_id) or nil, outcome, content_id,
+    { shown_with_task = true })
 end
 
 function requests.remove(request)
@@ -115,28 +140,46 @@ function requests.mine(id, side)
     .. 'to reply to other mail, use send_message with in_reply_to.', { request_id = id })
 end
 
-local function progress(asked)
+-- The request that an idempotency key made, for a repeat of that call.
+function requests.rejoin(id, wait_ms)
+  local request = requests.mine(id, 'from_id')
+  if wait_ms then deadlocks.resume(request, wait_ms) end
+  return request
+end
+
+-- The request's task, if that awaits its sender's answer to a question.
+local function questioning_task(request)
+  local task = request.status == 'pending' and request.task_id and tasks.get(request.task_id)
+  return task and tasks.status(task) == 'needs_info' and task or nil
+end
+
+local function progress(request)
+  if questioning_task(request) then return 'needs_info' end
+  local asked = messages.get(request.id)
   if asked.state == 'claimed' then return 'running' end
   return asked.read_at and 'awaiting_reply' or 'queued'
 end
 
 function requests.view(request)
+  local task = questioning_task(request)
   return merged(request, {
-    progress = request.status == 'pending' and progress(messages.get(request.id)) or nil,
+    progress = request.status == 'pending' and progress(request) or nil,
+    question = task and contents.get(task.question_id).body,
     content = request.content_id and contents.get(request.content_id),
   })
 end
 
--- The request as its caller sees it. An outcome that is handed over here is finished with;
--- otherwise the call parks.
+-- The request as its caller sees it. An outcome or a question that is handed over here is finished
+-- with; otherwise the call parks.
 function requests.collect(request)
   requests.expire_if_overdue(request)
-  if request.status == 'pending' then hints.park(request.id, request.deadline_at) end
-  for _, outcome in ipairs(map(request.outcome_ids, messages.get)) do
-    if outcome.state == 'pending' then
-      messages.mark_read(outcome)
-      messages.finish(outcome, 'acked')
-    end
+  local task = questioning_task(request)
+  if task then
+    messages.hand_over(task.question_item_id and messages.get(task.question_item_id))
+    if request.waiting_until then deadlocks.note_wait(request, 0) end
+  elseif request.status == 'pending' then
+    hints.park(request.id, request.deadline_at)
   end
+  for _, id in ipairs(request.outcome_ids) do messages.hand_over(messages.get(id)) end
   return requests.view(request)
 end

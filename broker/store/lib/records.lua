@@ -67,6 +67,21 @@ function records.first(kind, key, count)
   return map(read('ZRANGE', key, 0, count - 1), kind.get)
 end
 
+-- The `count` highest-scored records of several sorted sets, below the score `before`, and their scores.
+function records.newest(kind, lists, before, count)
+  local ids, score_of = {}, {}
+  for _, key in ipairs(lists) do
+    local flat = read('ZRANGE', key, before and before - 1 or '+inf', '-inf',
+      'BYSCORE', 'REV', 'LIMIT', 0, count, 'WITHSCORES')
+    for i = 1, #flat, 2 do
+      if not score_of[flat[i]] then ids[#ids + 1], score_of[flat[i]] = flat[i], tonumber(flat[i + 1]) end
+    end
+  end
+  table.sort(ids, function(a, b) return score_of[a] > score_of[b] end)
+  for i = #ids, count + 1, -1 do ids[i] = nil end
+  return map(ids, kind.get), map(ids, function(id) return score_of[id] end)
+end
+
 function records.flush()
   for key, record in pairs(changed) do write('SET', key, cjson.encode(record)) end
 end

@@ -9,7 +9,7 @@ end)
 local BACKOFF_SECONDS = { 2, 10, 30, 120, 600, 1800, 3600 }
 -- New mail is worth another try at a failing endpoint, but not at once.
 local FRESH_TRY_MS = 60000
-local REASONS = { assigned = 'task', done = 'result', question = 'question', failed = 'failure' }
+local REASONS = { assigned = 'task', done = 'result', completed = 'result', question = 'question', failed = 'failure' }
 
 function wakes.pending(agent_id)
   local id = bells.get(agent_id).wake_id

@@ -1,0 +1,193 @@
+"""Supervising tasks."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
+
+from bellpull.api.fields import (
+    Address,
+    Count,
+    Cursor,
+    Duration,
+    Folded,
+    Line,
+    TaskRef,
+    Token,
+    Words,
+)
+from bellpull.api.inputs import Input
+from bellpull.api.operation import MEMBER, Call, operation
+from bellpull.api.operations.messages import ById
+from bellpull.api.outputs import Result, Time, View, optional
+from bellpull.broker.errors import Code
+from bellpull.checkins import control
+from bellpull.checkins.models import Checkin, CheckinStatus, ClosingStatus, Plan, Priority
+
+# As epoch milliseconds, anything smaller is before 1974. It is most likely seconds.
+_EARLIEST_MS = 2**37
+
+
+def _epoch_ms(given: object) -> object:
+    if not isinstance(given, str) or given.strip().isdigit():
+        return given
+    moment = datetime.fromisoformat(given.strip())
+    if moment.tzinfo is None:
+        raise ValueError("give the time with its zone, such as Z")
+    return round(moment.timestamp() * 1000)
+
+
+def _not_seconds(at: int) -> int:
+    if at < _EARLIEST_MS:
+        raise ValueError("give epoch milliseconds, not seconds")
+    return at
+
+
+Moment = Annotated[
+    Cursor,
+    BeforeValidator(_epoch_ms),
+    AfterValidator(_not_seconds),
+    WithJsonSchema({"type": "string", "description": "ISO 8601, or epoch milliseconds."}),
+]
+
+
+class CloseWhen(Input):
+    task_status: Annotated[list[ClosingStatus], Words, Field(max_length=6)]
+
+
+class CheckinView(View):
+    id: str
+    owner: str = Field(validation_alias="owner_name")
+    linked_task: str | None = Field(validation_alias="task_name")
+    linked_task_id: str | None = Field(validation_alias="task_id")
+    status: CheckinStatus
+    interval_seconds: int
+    iteration_count: int
+    max_iterations: int | None
+    next_fire_at: Time | None
+    last_fire_at: Time | None = optional()
+    ttl_expires_at: Time | None = optional()
+    priority: Priority = optional("normal")
+    note: str | None = optional()
+    closed_reason: str | None = optional()
+
+
+class OneCheckin(Result):
+    checkin: CheckinView
+
+
+class CreateCheckin(Input):
+    error_codes = {
+        "owner": Code.INVALID_OWNER,
+        "linked_task": Code.INVALID_LINKED_TASK,
+        "interval": Code.INVALID_INTERVAL,
+        "priority": Code.INVALID_PRIORITY,
+        "close_when": Code.INVALID_CLOSE_WHEN,
+        "max_iterations": Code.INVALID_MAX_ITERATIONS,
+        "ttl": Code.INVALID_TTL,
+        "snooze_until": Code.INVALID_SNOOZE_UNTIL,
+    }
+
+    linked_task: TaskRef | None = Field(None, description="Without one it is a plain reminder.")
+    interval: Duration = 900
+    owner: Address | None = Field(None, description="Whom it pings. Default: you.")
+    priority: Annotated[Priority, Folded] = "normal"
+    close_when: CloseWhen | None = Field(None, description="Statuses that close it before the end.")
+    max_iterations: Count | None = None
+    ttl: Duration | None = Field(None, description="It expires after this long.")
+    snooze_until: Moment | None = None
+    note: Annotated[str, StringConstraints(max_length=1024)] | None = None
+    idempotency_key: Token | None = None
+
+    async def create(self, call: Call) -> Checkin:
+        plan = Plan(
+            interval_seconds=self.interval,
+            max_iterations=self.max_iterations,
+            priority=self.priority,
+            close_when=self.close_when.task_status if self.close_when else ["done"],
+            ttl_seconds=self.ttl,
+            snooze_until=self.snooze_until,
+            note=self.note,
+        )
+        return await control.create(
+            call,
+            plan,
+            owner=self.owner,
+            task=self.linked_task,
+            idempotency_key=self.idempotency_key,
+        )
+
+
+@operation(MEMBER)
+async def create_checkin(call: Call, args: CreateCheckin) -> OneCheckin:
+    """Get pinged at an interval until a task ends. Each ping says how its assignee is doing."""
+    return OneCheckin(checkin=CheckinView.model_validate(await args.create(call)))
+
+
+class ListCheckins(Input):
+    error_codes = {
+        "status": Code.INVALID_STATUS,
+        "due_before": Code.INVALID_DUE_BEFORE,
+        "limit": Code.INVALID_LIMIT,
+    }
+
+    status: Annotated[
+        list[CheckinStatus],
+        Words,
+        WithJsonSchema({"type": "string"}),
+        Field(description="Any of active, snoozed, closed, expired, with commas."),
+    ] = []
+    owner: Address | None = None
+    linked_task: TaskRef | None = None
+    due_before: Moment | None = None
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: Cursor | None = None
+
+    async def find(self, call: Call) -> control.CheckinPage:
+        return await control.list_visible(
+            call,
+            statuses=self.status,
+            owner=self.owner,
+            task=self.linked_task,
+            due_before=self.due_before,
+            cursor=self.cursor,
+            limit=self.limit,
+        )
+
+
+class Checkins(Result):
+    checkins: list[CheckinView]
+    next_cursor: int | None = optional(description="Present if there may be more.")
+
+
+@operation(MEMBER)
+async def list_checkins(call: Call, args: ListCheckins) -> Checkins:
+    """The checkins that you can see, newest first."""
+    return Checkins.model_validate(await args.find(call))
+
+
+class Snooze(ById):
+    error_codes = {"duration missing": Code.MISSING_DURATION, "duration": Code.INVALID_DURATION}
+
+    duration: Duration = Field(description="From now, such as 30m.")
+
+
+@operation(MEMBER)
+async def snooze_checkin(call: Call, args: Snooze) -> OneCheckin:
+    """Put off your checkin's next ping."""
+    checkin = await control.snooze(call, args.id, args.duration)
+    return OneCheckin(checkin=CheckinView.model_validate(checkin))
+
+
+class Close(ById):
+    reason: Line = "manual"
+
+
+class ClosedCheckin(OneCheckin):
+    already_closed: bool
+
+
+@operation(MEMBER)
+async def close_checkin(call: Call, args: Close) -> ClosedCheckin:
+    """Stop your checkin early. A task's end does this by itself."""
+    return ClosedCheckin.model_validate(await control.close(call, args.id, args.reason))

@@ -1,0 +1,61 @@
+"""The `data` of a checkin's ping."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, computed_field
+
+from bellpull.api.fields import JsonObject
+from bellpull.api.outputs import Time, View, optional
+from bellpull.broker.messages.models import Message
+from bellpull.broker.wakes.models import Presence
+
+
+class LinkedTask(View):
+    id: str
+    name: str
+    title: str
+    status: str
+    assignee: str | None = None
+    last_activity_at: Time
+    idle_ms: int
+
+
+class Probe(View):
+    presence: Presence
+    last_activity_at: Time | None = None
+    read_task: bool
+
+
+class Ping(View):
+    kind: str = "checkin:due"
+    checkin_id: str
+    priority: str
+    iteration_count: int
+    max_iterations: int | None = None
+    interval_seconds: int
+    next_fire_at: Time | None = None
+    ttl_expires_at: Time | None = None
+    note: str | None = optional()
+    linked_task: LinkedTask | None = optional()
+    probe: Probe | None = optional()
+    suggestion: Literal["wait", "snooze", "escalate", "nudge"] | None = optional()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def actions(self) -> dict[str, str]:
+        """Only those that can work."""
+        names = ["inspect", "close"]
+        if self.next_fire_at:
+            names.append("snooze")
+        if self.probe:
+            names.append("nudge")
+        return {name: f"/checkins/{self.checkin_id}/{name}" for name in names}
+
+
+# A ping stays a model, so that each face writes its times in its own way.
+Data = Annotated[JsonObject | Ping, Field(union_mode="left_to_right")]
+
+
+def data_of(message: Message) -> Data | None:
+    data = message.data
+    return Ping.model_validate(data) if data and message.kind == "checkin_due" else data

@@ -1,0 +1,273 @@
+"""Delegating work, and doing it."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Literal, Self
+
+from pydantic import AliasPath, Field, JsonValue, StringConstraints, WithJsonSchema, model_validator
+
+from bellpull.api.fields import (
+    Address,
+    AnyJson,
+    Count,
+    Cursor,
+    Duration,
+    Folded,
+    JsonObject,
+    PageSize,
+    TaskName,
+    TaskRef,
+    Text,
+    Title,
+    Token,
+    Words,
+)
+from bellpull.api.inputs import Input, check_json
+from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.operations.checkins import CheckinView
+from bellpull.api.operations.messages import MessageView
+from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.messages.sending import WakeOutlook
+from bellpull.broker.tasks import lifecycle, reading
+from bellpull.broker.tasks.models import Task, TaskStatus, draft
+from bellpull.checkins import delegation
+from bellpull.checkins.models import Plan
+
+CHECKIN_ERROR_CODES = {
+    "checkin": Code.INVALID_CHECKIN_DURATION,
+    "checkin_iters": Code.INVALID_CHECKIN_ITERS,
+}
+
+Remark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000)]
+
+
+class TaskView(View):
+    id: str
+    name: str
+    sender: str = renamed("from_name", "from")
+    to: str | None = renamed("to_name", "to")
+    from_agent_id: str = Field(validation_alias="from_id")
+    to_agent_id: str | None = Field(validation_alias="to_id")
+    title: str
+    description: str = Field(validation_alias=AliasPath("brief", "body"))
+    result_schema: JsonObject | None = Field(validation_alias=AliasPath("brief", "result_schema"))
+    status: TaskStatus
+    result: AnyJson
+    question: str | None = Field(None, validation_alias=AliasPath("question", "body"))
+    fail_reason: str | None
+    deadline_at: Time | None = optional()
+    created_at: Time
+    updated_at: Time
+    completed_at: Time | None
+
+
+class OneTask(Result):
+    task: TaskView
+
+    @classmethod
+    def of(cls, task: Task) -> "OneTask":
+        return cls(task=TaskView.model_validate(task))
+
+
+class TaskWithThread(OneTask):
+    messages: list[MessageView]
+    next_after: int | None = optional(description="Present if the thread goes on.")
+
+    @classmethod
+    def of_thread(cls, thread: reading.Thread) -> "TaskWithThread":
+        return cls(
+            task=TaskView.model_validate(thread.task),
+            messages=[MessageView.model_validate(message) for message in thread.messages],
+            next_after=thread.messages[-1].thread_place if thread.has_more else None,
+        )
+
+
+class OfTask(Input):
+    id: TaskRef = Field(description="The task's id or name.")
+
+
+class CreateTask(Input):
+    error_codes = {
+        "result_schema": Code.INVALID_RESULT_SCHEMA,
+        **CHECKIN_ERROR_CODES,
+        "result_schema missing": Code.VALIDATION_ERROR,
+    }
+
+    to: Address
+    title: Title
+    description: Text
+    result_schema: JsonObject = Field(description="JSON Schema that the result must match.")
+    checkin: Duration | None = Field(
+        None,
+        description="Ping you this often until it ends: a bit more than it should take, as 10m.",
+    )
+    checkin_iters: Count | None = Field(None, description="At most this many pings.")
+    deadline: Duration | None = Field(None, description="It fails after this long, such as 2h.")
+    idempotency_key: Token | None = None
+
+    @model_validator(mode="after")
+    def _counts_a_checkin(self) -> Self:
+        if self.checkin_iters and not self.checkin:
+            raise ValueError("checkin_iters needs a checkin interval")
+        return self
+
+
+class Created(OneTask):
+    wake: WakeOutlook
+    checkin: CheckinView | None = optional()
+
+
+@operation(AGENT)
+async def create_task(call: Call, args: CreateTask) -> Created:
+    """Hand work to one agent without waiting. Its result, sure to match result_schema, comes to
+    your inbox."""
+    task = await draft(
+        call,
+        call.checker,
+        title=args.title,
+        description=args.description,
+        result_schema=args.result_schema,
+        deadline_seconds=args.deadline,
+        on_board=False,
+    )
+    plan = (
+        Plan(interval_seconds=args.checkin, max_iterations=args.checkin_iters)
+        if args.checkin
+        else None
+    )
+    made = await delegation.assign(call, args.to, task, plan, args.idempotency_key)
+    return Created.model_validate({**dict(made), "wake": made.receipt.wake})
+
+
+class PostTask(Input):
+    error_codes = {"title": Code.INVALID_TASK_TITLE}
+
+    title: Title
+    name: TaskName | None = Field(None, description="Such as fix-login. Default: from the title.")
+    description: Text | None = None
+    result_schema: JsonObject | None = None
+    deadline: Duration | None = None
+    idempotency_key: Token | None = None
+
+    async def post(self, call: Call) -> Task:
+        task = await draft(
+            call,
+            call.checker,
+            title=self.title,
+            name=self.name,
+            description=self.description,
+            result_schema=self.result_schema,
+            deadline_seconds=self.deadline,
+            on_board=True,
+        )
+        return await lifecycle.post(call, task, self.idempotency_key)
+
+
+@operation(AGENT)
+async def post_task(call: Call, args: PostTask) -> OneTask:
+    """Put a task on the workspace's board, for any agent to claim."""
+    return OneTask.of(await args.post(call))
+
+
+@operation(AGENT)
+async def claim_task(call: Call, args: OfTask) -> TaskWithThread:
+    """Take an unclaimed task from the board; list_tasks with role=unclaimed shows them."""
+    return TaskWithThread.of_thread(await lifecycle.claim(call, args.id))
+
+
+class GetTask(OfTask):
+    after: Cursor = Field(0, description="The next_after of a long thread's previous page.")
+
+
+@operation(MEMBER)
+async def get_task(call: Call, args: GetTask) -> TaskWithThread:
+    """Read a task: its description, schema, status, result and thread."""
+    return TaskWithThread.of_thread(await reading.get_with_thread(call, args.id, args.after))
+
+
+class ListTasks(Input):
+    status: Annotated[
+        list[TaskStatus],
+        Words,
+        WithJsonSchema({"type": "string"}),
+        Field(description="Any of open, needs_info, done, failed, with commas."),
+    ] = []
+    role: Annotated[Literal["sent", "received", "any", "unclaimed"], Folded] = "any"
+    limit: PageSize = 50
+    cursor: Cursor | None = None
+
+
+class Tasks(Result):
+    tasks: list[TaskView]
+    next_cursor: int | None = optional(description="Present if there is more.")
+
+
+@operation(MEMBER)
+async def list_tasks(call: Call, args: ListTasks) -> Tasks:
+    """Tasks that you sent or received, or the board's unclaimed ones, newest first."""
+    if args.role == "unclaimed":
+        page = await reading.list_board(call, ["todo"], None, args.cursor, args.limit)
+    else:
+        page = await reading.list_own(call, args.status, args.role, args.cursor, args.limit)
+    return Tasks.model_validate(page)
+
+
+class Done(OfTask):
+    literal_fields = frozenset({"result"})
+
+    result: AnyJson = None
+
+    async def complete(self, call: Call) -> Task:
+        return await lifecycle.complete(call, call.checker, self.id, self._readings(call))
+
+    def _readings(self, call: Call) -> list[JsonValue]:
+        """Some clients send any value as JSON text, so a text gets a second reading."""
+        readings = [self.result] if "result" in self.model_fields_set else []
+        if isinstance(self.result, str):
+            with suppress(ValueError, RecursionError, Refusal):
+                decoded = json.loads(self.result)
+                check_json(decoded, call.store.settings.depth_limit - 1)
+                readings.append(decoded)
+        return readings
+
+
+class CompleteTask(Done):
+    result: AnyJson
+
+
+@operation(AGENT)
+async def complete_task(call: Call, args: CompleteTask) -> OneTask:
+    """Finish your task with a result. If it does not match result_schema, nothing is saved:
+    correct it and call again."""
+    return OneTask.of(await args.complete(call))
+
+
+class Ask(OfTask):
+    question: Remark
+
+
+@operation(AGENT)
+async def ask(call: Call, args: Ask) -> OneTask:
+    """Ask your task's sender a question. The answer comes to your inbox; the task stays yours."""
+    return OneTask.of(await lifecycle.ask(call, args.id, args.question))
+
+
+class FailTask(OfTask):
+    reason: Remark
+
+
+@operation(AGENT)
+async def fail_task(call: Call, args: FailTask) -> OneTask:
+    """Give up on your task for good, and tell its sender why."""
+    return OneTask.of(await lifecycle.fail(call, args.id, args.reason))
+
+
+class CancelTask(OfTask):
+    reason: Remark | None = None
+
+
+@operation(MEMBER)
+async def cancel_task(call: Call, args: CancelTask) -> OneTask:
+    """Withdraw a task that you sent. Its assignee is told."""
+    return OneTask.of(await lifecycle.cancel(call, args.id, args.reason))

@@ -1,0 +1,1 @@
+"""Checking JSON Schemas, and results against them, where a runaway check can be stopped."""

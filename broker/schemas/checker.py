@@ -1,0 +1,96 @@
+"""A small pool of checking processes. A thread could be neither stopped nor kept off the GIL."""
+
+import asyncio
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+from pydantic import JsonValue
+from pydantic_core import to_json
+
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.model import Model
+from bellpull.broker.settings import Settings
+
+Schema = dict[str, JsonValue]
+
+# Several, so that a few runaway checks leave room for the others.
+_MOST_PROCESSES = 8
+_LONGEST_VERDICT = 2**24
+
+
+class Verdict(Model):
+    unusable: str | None = None
+    errors: list[dict[str, str]] = []
+    more_errors: bool = False
+
+
+class SchemaChecker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._idle: list[Process] = []
+        self._places = asyncio.Semaphore(_MOST_PROCESSES)
+
+    async def check_schema(self, schema: Schema) -> None:
+        self._settings.check_size("schema_limit", "The schema", len(to_json(schema)))
+        verdict = await self._run({"schema": schema})
+        if verdict is None or verdict.unusable:
+            why = verdict.unusable if verdict else f"checking with it takes {self._too_long}"
+            raise Refusal(Code.INVALID_RESULT_SCHEMA, f"This result_schema cannot be used: {why}.")
+
+    async def check_result(self, schema: Schema, result: JsonValue) -> Verdict:
+        verdict = await self._run({"schema": schema, "result": result})
+        if verdict is None or verdict.unusable:
+            why = verdict.unusable if verdict else f"it took {self._too_long}"
+            raise Refusal(
+                Code.SCHEMA_CHECK_FAILED,
+                f"This result could not be checked against the task's schema: {why}. "
+                "Nothing was saved. Send a simpler result, or use ask or fail_task.",
+            )
+        return verdict
+
+    @property
+    def _too_long(self) -> str:
+        return f"more than {self._settings.schema_seconds:g} s (BELLPULL_SCHEMA_SECONDS)"
+
+    async def _run(self, job: dict[str, object]) -> Verdict | None:
+        """None if the check ran out of time."""
+        seconds = self._settings.schema_seconds
+        async with self._places:
+            self._idle = [process for process in self._idle if process.returncode is None]
+            process = self._idle.pop() if self._idle else await _start()
+            assert process.stdin
+            assert process.stdout
+            line = b""
+            try:
+                process.stdin.write(to_json(job | {"seconds": seconds}) + b"\n")
+                with suppress(TimeoutError):
+                    line = await asyncio.wait_for(process.stdout.readline(), seconds)
+            finally:
+                if line:
+                    self._idle.append(process)
+                else:
+                    await _stop(process)
+        return Verdict.model_validate_json(line) if line else None
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(_stop, self._idle))
+
+
+async def _start() -> Process:
+    # -P keeps the working directory's modules out, and utf8 mode the locale.
+    command = (sys.executable, "-P", "-X", "utf8", "-m", "bellpull.broker.schemas.process")
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, limit=_LONGEST_VERDICT, start_new_session=True
+    )
+    assert process.stdout
+    # Its start is not counted against the first check's time.
+    if not await process.stdout.readline():
+        raise RuntimeError("The schema checking process did not start.")
+    return process
+
+
+async def _stop(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
+    await process.communicate()

@@ -1,0 +1,1 @@
+"""Tasks: one record behind both the task tools and the board."""

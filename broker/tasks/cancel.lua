@@ -1,0 +1,13 @@
+#!lua flags=allow-oom
+-- Ends a task as failed, for its sender or the workspace's owner.
+--   args: ref, reason
+--   refuses: not_found, forbidden, task_closed
+
+local task = tasks.find(args.ref)
+if me and task.from_id ~= me.id then
+  refuse('forbidden', ('Only its sender, %s, can cancel it. An assignee uses fail_task.'):format(task.from_name))
+end
+tasks.check_unfinished(task)
+
+task_events.fail(task, me, args.reason)
+return tasks.view(task)

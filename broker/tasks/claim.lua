@@ -1,0 +1,14 @@
+#!lua flags=allow-oom
+-- Makes the caller a task's assignee. Claiming one's own task again is harmless.
+--   args: ref
+--   returns: the task and its thread
+--   refuses: not_found, task_closed, task_claimed
+
+local task = tasks.find(args.ref)
+tasks.check_unfinished(task)
+if task.to_id and task.to_id ~= me.id then
+  refuse('task_claimed', task.to_name .. ' already has this task. Pick another.', { owner = task.to_name })
+end
+
+if not task.to_id then task_events.claim(task) end
+return threads.show(task, 0)

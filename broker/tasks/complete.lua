@@ -1,0 +1,10 @@
+#!lua flags=allow-oom
+-- Ends the caller's task as done. The result has already been checked against its schema.
+--   args: ref, result?
+--   refuses: not_found, forbidden, task_closed, too_large
+
+local task = tasks.assigned_to_me(args.ref)
+if args.result then contents.check_size(args.result, 'body_limit') end
+
+task_events.complete(task, args.result)
+return tasks.view(task)

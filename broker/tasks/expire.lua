@@ -1,0 +1,5 @@
+#!lua flags=allow-oom
+-- Due work: fails tasks whose deadline has passed.
+--   args: ids (tasks)
+
+for _, task in ipairs(map(args.ids, tasks.get)) do tasks.expire_if_overdue(task) end

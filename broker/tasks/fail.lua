@@ -1,0 +1,8 @@
+#!lua flags=allow-oom
+-- Ends the caller's task as failed.
+--   args: ref, reason
+--   refuses: not_found, forbidden, task_closed
+
+local task = tasks.assigned_to_me(args.ref)
+task_events.fail(task, me, args.reason)
+return tasks.view(task)

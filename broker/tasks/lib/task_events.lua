@@ -1,0 +1,86 @@
+-- What happens to a task. Each event puts an item in the inbox of whichever party did not cause it.
+
+-- An item outside the thread says nothing that the task itself does not show.
+local function item(task, event, content_id, extra)
+  local fields = merged({
+    kind = 'task', event = event, content_id = content_id, task_id = task.id, thread_id = task.id, wake = true,
+  }, extra or {})
+  fields.shown_with_task = not fields.thread_place
+  return fields
+end
+
+local function tell(agent_id, actor, fields, wake_at)
+  local agent = agent_id and agents.get(agent_id)
+  if agent and agent ~= actor and not agent.revoked_at then
+    return messages.deliver(actor, agent, fields, wake_at)
+  end
+end
+
+-- The request with which the task was handed over, while that awaits its answer.
+local function open_request(task)
+  local request = task.request_id and requests.get(task.request_id)
+  return request and request.status == 'pending' and request or nil
+end
+
+function task_events.assign(task)
+  tasks.update(task, { assignment_id = tell(task.to_id, me, item(task, 'assigned', task.brief_id)).id })
+end
+
+function task_events.claim(task)
+  tasks.change(task, { to_id = me.id, to_name = agents.label(me) })
+  local content_id = contents.create({ subject = task.title, body = task.to_name .. ' claimed this task.' })
+  contents.hold(content_id)
+  tell(task.from_id, me, item(task, 'claimed', content_id, { wake = false }))
+  contents.let_go(content_id)
+end
+
+function task_events.ask(task, question)
+  local content_id = contents.create({ subject = task.title, body = question })
+  contents.hold(content_id)
+  if task.question_id then contents.let_go(task.question_id) end
+  local request = open_request(task)
+  local asked = tell(task.from_id, me, item(task, 'question', content_id, threads.next_place(task)),
+    request and requests.wake_at(request))
+  tasks.change(task, { status = 'needs_info', question_id = content_id, question_item_id = asked and asked.id })
+  if request then hints.send(request.id) end
+end
+
+-- Has a finished task answer its request, unless a run holds that and may yet reply in its own words.
+function task_events.answer_request(task, even_if_leased)
+  local request = tasks.is_finished(task.status) and open_request(task)
+  if not request or (messages.get(request.id).state == 'claimed' and not even_if_leased) then return false end
+  requests.answer_from_task(request, task.status == 'done' and 'completed' or 'failed', task.outcome_id)
+  return true
+end
+
+-- To be called when a message's lease ends. Returns whether that finished it.
+function task_events.after_lease(message)
+  return message.kind == 'request' and message.task_id ~= nil
+    and task_events.answer_request(tasks.get(message.task_id), true)
+end
+
+-- `actor` is nil when the broker ends it.
+local function finish(task, actor, status, content, fields)
+  local content_id = contents.create(merged(content, { subject = task.title }))
+  contents.hold(content_id)
+  tasks.change(task, merged(fields, { status = status, outcome_id = content_id, completed_at = now }))
+  due.set('task-deadline', task.id, nil)
+
+  local assignment = task.assignment_id and messages.get(task.assignment_id)
+  if assignment and actor then messages.mark_read(assignment) end
+  if assignment and assignment.kind == 'task' then messages.make_moot(assignment) end
+  -- The answer to its request tells the sender as much as an item would.
+  if not task_events.answer_request(task) then tell(task.from_id, actor, item(task, status, content_id)) end
+  if task.to_id ~= task.from_id then
+    -- An assignee that never saw the task has nothing to stop doing.
+    tell(task.to_id, actor, item(task, status, content_id, { wake = tasks.was_read(task) }))
+  end
+end
+
+function task_events.complete(task, result)
+  finish(task, me, 'done', result or { body = 'Done.' }, { has_result = result ~= nil })
+end
+
+function task_events.fail(task, actor, reason)
+  finish(task, actor, 'failed', { body = reason }, {})
+end

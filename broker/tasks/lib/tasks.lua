@@ -1,0 +1,166 @@
+-- A task is open, needs_info, done or failed. Its brief, question and outcome are contents, shared
+-- with the messages that announce them. Only board tasks can lack an assignee.
+
+function tasks.is_finished(status)
+  return status == 'done' or status == 'failed'
+end
+
+local function is_overdue(task)
+  return not tasks.is_finished(task.status) and task.deadline_at ~= nil and task.deadline_at <= now
+end
+
+-- True to the clock even before the expiry has been written.
+function tasks.status(task)
+  return is_overdue(task) and 'failed' or task.status
+end
+
+function tasks.column(task, status)
+  if tasks.is_finished(status) then return status end
+  return task.to_id and 'doing' or 'todo'
+end
+
+local function named(task, name)
+  return keys.task_name(task.workspace_id .. ':' .. name)
+end
+
+records.define(tasks, keys.task, function(task)
+  local at = { [named(task, task.name)] = task.number, [named(task, '#' .. task.id:sub(1, 8))] = task.number }
+  for role, id in pairs({ any = task.workspace_id, sent = task.from_id, received = task.to_id }) do
+    at[keys.tasks(id .. ':' .. role .. ':' .. task.status)] = task.number
+  end
+  for _, id in ipairs(task.on_board and { task.workspace_id, task.to_id } or {}) do
+    at[keys.board(id .. ':' .. tasks.column(task, task.status))] = task.revision
+  end
+  return at
+end)
+
+local function next_number(workspace_id)
+  return write('INCR', keys.task_count(workspace_id))
+end
+
+function tasks.change(task, fields)
+  tasks.update(task, merged(fields, { updated_at = now, revision = next_number(task.workspace_id) }))
+  if task.watched then facts.publish(task.workspace_id, 'task', task.id, task.status) end
+end
+
+-- What its parties say to each other is for them and the owner (no `agent`), even on the board.
+function tasks.involves(task, agent)
+  return not agent or task.from_id == agent.id or task.to_id == agent.id
+end
+
+function tasks.is_visible_to(task, agent)
+  return task.on_board or tasks.involves(task, agent)
+end
+
+-- By id, or else the newest of that name that the caller may see.
+function tasks.find(ref)
+  local task = tasks.get(ref)
+  if task and task.workspace_id == workspace.id and tasks.is_visible_to(task, me) then return task end
+  for _, id in ipairs(read('ZRANGE', keys.task_name(workspace.id .. ':' .. ref), 0, BATCH, 'REV')) do
+    task = tasks.get(id)
+    if tasks.is_visible_to(task, me) then return task end
+  end
+  refuse('not_found', ("You can see no task '%s'. list_tasks shows yours."):format(ref), { task = ref })
+end
+
+function tasks.check_unfinished(task)
+  local status = tasks.status(task)
+  if tasks.is_finished(status) then
+    refuse('task_closed', ('This task is already %s. get_task shows how it ended.'):format(status),
+      { status = status })
+  end
+end
+
+-- An unfinished task that the caller is to carry out.
+function tasks.assigned_to_me(ref)
+  local task = tasks.find(ref)
+  if task.to_id ~= me.id then
+    refuse('forbidden', task.to_id and ('Only its assignee, %s, can do that.'):format(task.to_name)
+      or 'Nobody has claimed this task. Claim it first.')
+  end
+  tasks.check_unfinished(task)
+  return task
+end
+
+local function is_taken(name)
+  local id = read('ZRANGE', keys.task_name(workspace.id .. ':' .. name), -1, -1)[1]
+  return id and not tasks.is_finished(tasks.status(tasks.get(id)))
+end
+
+-- A private task's name ends in part of its id, so that no clash can reveal it.
+local function name_for(draft, id)
+  if draft.name then return draft.name end
+  if draft.on_board then
+    for suffix = 0, 20 do
+      local name = suffix == 0 and draft.name_stem or draft.name_stem .. '-' .. suffix
+      if not is_taken(name) then return name end
+    end
+  end
+  return draft.name_stem .. '-' .. id:sub(1, 8)
+end
+
+function tasks.check_draft(draft)
+  contents.check_size({ body = draft.brief.body }, 'body_limit')
+  if draft.name and is_taken(draft.name) then
+    refuse('task_name_conflict',
+      ("An unfinished task is already named '%s'. Claim that one, or choose another name."):format(draft.name))
+  end
+end
+
+function tasks.open(draft, assignee)
+  local id, number, brief_id = new_id(), next_number(workspace.id), contents.create(draft.brief)
+  local deadline_at = draft.deadline_ms and now + draft.deadline_ms
+  contents.hold(brief_id)
+  if deadline_at then due.set('task-deadline', id, deadline_at) end
+  return tasks.create({
+    id = id,
+    workspace_id = workspace.id,
+    number = number,
+    revision = number,
+    name = name_for(draft, id),
+    title = draft.brief.subject,
+    brief_id = brief_id,
+    on_board = draft.on_board,
+    from_id = me.id,
+    from_name = agents.label(me),
+    to_id = assignee and assignee.id,
+    to_name = assignee and agents.label(assignee),
+    status = 'open',
+    thread_length = 0,
+    created_at = now,
+    updated_at = now,
+    deadline_at = deadline_at,
+  })
+end
+
+function tasks.expire_if_overdue(task)
+  if is_overdue(task) then task_events.fail(task, nil, 'overdue') end
+  return task
+end
+
+-- Whether its assignee has seen it. One who claimed it from the board has.
+function tasks.was_read(task)
+  local assignment = task.assignment_id and messages.get(task.assignment_id)
+  return task.to_id ~= nil and (not assignment or assignment.read_at ~= nil)
+end
+
+-- The task with its contents. That shows the brief, and so counts as reading the assignment.
+function tasks.view(task)
+  local assignment = task.assignment_id and messages.get(task.assignment_id)
+  if assignment and assignment.kind == 'task' then messages.mark_read(assignment) end
+  return merged(task, {
+    column = tasks.column(task, task.status),
+    workspace_name = workspace.name,
+    brief = contents.get(task.brief_id),
+    question = task.question_id and tasks.involves(task, me) and contents.get(task.question_id) or nil,
+    outcome = task.outcome_id and contents.get(task.outcome_id),
+  })
+end
+
+-- An agent's unfinished tasks in a role, newest first.
+function tasks.unfinished(agent_id, role, count)
+  local lists = map({ 'open', 'needs_info' }, function(status)
+    return keys.tasks(agent_id .. ':' .. role .. ':' .. status)
+  end)
+  return (records.newest(tasks, lists, nil, count))
+end

@@ -1,0 +1,46 @@
+-- A task's thread: what its two parties said to each other, in order.
+
+-- The envelope fields that put a new message at the thread's end.
+function threads.next_place(task)
+  tasks.update(task, { thread_length = task.thread_length + 1 })
+  return { task_id = task.id, thread_id = task.id, thread_place = task.thread_length }
+end
+
+local function is_between_parties(task, recipients)
+  local other = task.from_id == me.id and task.to_id or task.to_id == me.id and task.from_id
+  return #recipients == 1 and recipients[1].id == other
+end
+
+-- The task whose thread a send joins: the one it names, or else that of the message it replies to.
+function threads.joined_by(recipients, draft, original)
+  if draft.task_id then
+    local task = tasks.find(draft.task_id)
+    if not is_between_parties(task, recipients) then
+      refuse('invalid_recipient', "A task's thread is between its sender and its assignee. "
+        .. 'Send to the other of the two, or leave out task_id.', { from = task.from_name, to = task.to_name })
+    end
+    return task
+  end
+  local task = original and original.task_id and tasks.get(original.task_id)
+  return task and is_between_parties(task, recipients) and task or nil
+end
+
+-- As `next_place`, for what the caller says. The sender's word answers the assignee's question.
+function threads.speak(task)
+  local answered = task.from_id == me.id and tasks.status(task) == 'needs_info'
+  tasks.change(task, { status = answered and 'open' or task.status })
+  return threads.next_place(task)
+end
+
+-- The task with a page of its thread. The caller's items that this shows are finished.
+function threads.show(task, after)
+  local ids = tasks.involves(task, me)
+    and read('ZRANGE', keys.thread(task.id), after + 1, '+inf', 'BYSCORE', 'LIMIT', 0, 101)
+  local shown, has_more = pages.show(map(ids or {}, messages.get), 100, messages.hand_over)
+  if me then
+    for _, event in ipairs(records.first(messages, keys.task_items(task.id .. ':' .. me.id), BATCH)) do
+      messages.hand_over(event)
+    end
+  end
+  return { task = tasks.view(task), messages = shown, has_more = has_more }
+end

@@ -1,0 +1,34 @@
+#!lua flags=allow-oom
+-- A page of tasks: the caller's, newest first, or the board's, most recently changed first.
+--   args: on_board, statuses (columns, on the board), roles, assignee? (on the board), cursor?, limit
+
+local lists, wanted = {}, {}
+local scope = args.on_board and (args.assignee and addresses.agent(args.assignee) or workspace) or me or workspace
+for _, status in ipairs(args.statuses) do
+  wanted[status] = true
+  if args.on_board then
+    lists[#lists + 1] = keys.board(scope.id .. ':' .. status)
+  else
+    for _, role in ipairs(me and args.roles or { 'any' }) do
+      lists[#lists + 1] = keys.tasks(scope.id .. ':' .. role .. ':' .. status)
+    end
+  end
+end
+
+local function weight(task)
+  local size = 0
+  for _, id in pairs({ task.brief_id, task.question_id, task.outcome_id }) do size = size + contents.size(id) end
+  return size
+end
+
+local found, scores = records.newest(tasks, lists, args.cursor, args.limit + 1)
+local shown, size = {}, 0
+for i, task in ipairs(found) do
+  size = size + weight(task)
+  if i > args.limit or (i > 1 and size > limits.page_limit) then
+    return { tasks = shown, next_cursor = scores[i - 1] }
+  end
+  local status = tasks.expire_if_overdue(task).status
+  if wanted[args.on_board and tasks.column(task, status) or status] then shown[#shown + 1] = tasks.view(task) end
+end
+return { tasks = shown }

@@ -1,0 +1,109 @@
+"""A task as the store holds it, and a new one as its sender describes it."""
+
+import re
+from typing import Literal
+
+from pydantic import JsonValue
+
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.identity import agents
+from bellpull.broker.messages.models import Content
+from bellpull.broker.model import Millis, Model, json_text
+from bellpull.broker.schemas.checker import Schema, SchemaChecker
+from bellpull.broker.store import Session
+
+TaskStatus = Literal["open", "needs_info", "done", "failed"]
+# The same statuses as the board shows them.
+Column = Literal["todo", "doing", "done", "failed"]
+
+_NAME_LENGTH = 80
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:_NAME_LENGTH].rstrip("-")
+
+
+def checked_task_name(text: str) -> str:
+    if name := slug(text):
+        return name
+    raise Refusal(Code.INVALID_NAME, "A task's name needs some of a-z or 0-9, as in fix-login.")
+
+
+def task_ref(text: str) -> str:
+    """An id, a name, or `#` and the id's first eight digits, however it was typed."""
+    return "#" * text.lstrip().startswith("#") + slug(text)
+
+
+class Brief(Content):
+    """The title is its subject, the description its body, and the schema its data."""
+
+    @property
+    def result_schema(self) -> Schema | None:
+        schema = (self.data or {}).get("result_schema")
+        return schema if isinstance(schema, dict) else None
+
+
+class Draft(Model):
+    brief: Brief
+    name: str | None
+    # What a name is made from, if none was given.
+    name_stem: str
+    on_board: bool
+    deadline_ms: int | None
+
+
+async def draft(
+    session: Session,
+    checker: SchemaChecker,
+    *,
+    title: str,
+    description: str | None,
+    on_board: bool,
+    name: str | None = None,
+    result_schema: Schema | None = None,
+    deadline_seconds: int | None = None,
+) -> Draft:
+    if result_schema is not None:
+        # A check is costly, so the key is looked at first.
+        await agents.authenticate(session)
+        await checker.check_schema(result_schema)
+    data_json = None if result_schema is None else json_text({"result_schema": result_schema})
+    return Draft(
+        brief=Brief(subject=title, body=description or "", data_json=data_json),
+        name=name,
+        name_stem=slug(title)[: _NAME_LENGTH - 10].rstrip("-") or "task",
+        on_board=on_board,
+        deadline_ms=deadline_seconds and deadline_seconds * 1000,
+    )
+
+
+class TaskHeading(Model):
+    id: str
+    name: str
+    title: str
+    status: TaskStatus
+    from_id: str
+    from_name: str
+    to_id: str | None = None
+    to_name: str | None = None
+    created_at: Millis
+    updated_at: Millis
+    deadline_at: Millis | None = None
+    completed_at: Millis | None = None
+
+
+class Task(TaskHeading):
+    column: Column
+    workspace_name: str
+    brief: Brief
+    question: Content | None = None
+    outcome: Content | None = None
+    has_result: bool = False
+
+    @property
+    def result(self) -> JsonValue:
+        return self.outcome.value if self.outcome and self.has_result else None
+
+    @property
+    def fail_reason(self) -> str | None:
+        return self.outcome.body if self.outcome and self.status == "failed" else None

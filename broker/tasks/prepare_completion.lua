@@ -1,0 +1,7 @@
+#!lua flags=no-writes
+-- What a result must be checked against, if the caller could complete this task now.
+--   args: ref
+--   refuses: not_found, forbidden, task_closed
+
+local task = tasks.assigned_to_me(args.ref)
+return { id = task.id, brief = { body = '', data_json = contents.get(task.brief_id).data_json } }

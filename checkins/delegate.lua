@@ -1,0 +1,45 @@
+#!lua
+-- Hands a task to an agent: the task, its checkin and its request, in one step or not at all.
+--   args: to, draft, plan? (of the checkin), once?,
+--         request? ({content, deadline_ms}: it then takes the assignment's place), wait_ms?
+--   returns: the three, and what the sender is told of the wake; parks as a request does
+--   refuses: what a send or a request refuses, and task_name_conflict
+
+local function result(task, checkin, receipt)
+  local request = task.request_id and requests.get(task.request_id)
+  return {
+    request = request and (args.wait_ms and requests.collect(request) or requests.view(request)),
+    task = tasks.view(task),
+    checkin = checkin and checkins.settle(checkin),
+    receipt = receipt,
+  }
+end
+
+local first = once.recall()
+if first then
+  local task = tasks.get(first.task_id)
+  if args.request then requests.rejoin(task.request_id, args.wait_ms) end
+  return result(task, first.checkin_id and checkins.get(first.checkin_id), first.receipt)
+end
+
+local assignee = addresses.one(args.to)
+if args.request then
+  requests.check(assignee, args.request.content, args.wait_ms)
+else
+  admission.check({ assignee })
+end
+tasks.check_draft(args.draft)
+
+admission.charge({ assignee })
+local task = tasks.open(args.draft, assignee)
+if args.request then
+  local request = requests.open(
+    assignee, args.request.content, args.request.deadline_ms, args.wait_ms, threads.next_place(task))
+  tasks.update(task, { request_id = request.id, assignment_id = request.id })
+else
+  task_events.assign(task)
+end
+local checkin = args.plan and checkins.start(args.plan, me, task)
+local receipt = sending.receipt(messages.get(task.assignment_id))
+once.remember({ task_id = task.id, checkin_id = checkin and checkin.id, receipt = receipt })
+return result(task, checkin, receipt)

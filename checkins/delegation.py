@@ -1,0 +1,60 @@
+"""Handing a task to an agent, with the checkin that supervises it."""
+
+from bellpull.broker import requests
+from bellpull.broker.messages.models import Content
+from bellpull.broker.messages.sending import Receipt
+from bellpull.broker.model import Model
+from bellpull.broker.requests import Request
+from bellpull.broker.store import Once, Session
+from bellpull.broker.store.script import Reply
+from bellpull.broker.tasks.models import Draft, Task
+from bellpull.checkins.models import Checkin, Plan, script
+
+
+class Delegated(Model):
+    task: Task
+    checkin: Checkin | None = None
+    request: Request | None = None
+    receipt: Receipt
+
+
+_DELEGATE = script("delegate", Delegated)
+
+
+async def assign(
+    session: Session, to: str, draft: Draft, plan: Plan | None, idempotency_key: str | None = None
+) -> Delegated:
+    once = Once.of(idempotency_key, "task", to.lower(), draft, plan)
+    return await session.run(_DELEGATE, to=to, draft=draft, plan=plan, once=once)
+
+
+async def assign_and_ask(
+    session: Session,
+    to: str,
+    text: str,
+    draft: Draft,
+    plan: Plan | None,
+    *,
+    deadline_seconds: int,
+    wait_seconds: float | None,
+    idempotency_key: str | None = None,
+) -> tuple[Delegated, Request]:
+    """Hands the task over as a request, and waits as `requests.ask` does."""
+    made: list[Delegated] = []
+
+    async def begin(wait_ms: int | None) -> Reply[Request]:
+        reply = await session.call(
+            _DELEGATE,
+            to=to,
+            draft=draft,
+            plan=plan,
+            request={"content": Content(body=text), "deadline_ms": deadline_seconds * 1000},
+            wait_ms=wait_ms,
+            once=Once.of(idempotency_key, "task request", to.lower(), text, draft, plan),
+        )
+        made.append(reply.result)
+        assert reply.result.request
+        return Reply(result=reply.result.request, park=reply.park)
+
+    request = await requests.wait_after(session, wait_seconds, begin)
+    return made[0], request

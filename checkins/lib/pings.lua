@@ -1,0 +1,59 @@
+-- A ping carries the evidence, so that a dispatcher spends no tokens on finding out whether its
+-- delegate is alive.
+
+local function probe_of(task)
+  return task.to_id and {
+    presence = presences.of(task.to_id),
+    last_activity_at = tallies.get(task.to_id).active_at,
+    read_task = tasks.was_read(task),
+  }
+end
+
+-- What to do, and the evidence for it in words.
+local function suggest(checkin, task, probe)
+  if not probe then return 'escalate', 'nobody has claimed it' end
+  if task.status == 'needs_info' then return 'snooze', task.to_name .. ' awaits an answer from ' .. task.from_name end
+  local stands = task.to_name .. ' is ' .. probe.presence
+  if probe.presence == 'blocked' or probe.presence == 'offline' then return 'escalate', stands end
+  if probe.presence == 'busy' then return 'wait', stands end
+  if (probe.last_activity_at or 0) > now - checkin.interval_seconds * 1000 then
+    return 'wait', task.to_name .. ' was active within the interval'
+  end
+  return 'nudge', task.to_name .. (probe.read_task and ' has read it and gone quiet' or ' has not read it')
+end
+
+function pings.send(checkin)
+  local count = checkin.iteration_count .. (checkin.max_iterations and ' of ' .. checkin.max_iterations or '')
+  local body, data = ('Checkin %s is due.'):format(count), {
+    checkin_id = checkin.id,
+    priority = checkin.priority,
+    iteration_count = checkin.iteration_count,
+    max_iterations = checkin.max_iterations,
+    interval_seconds = checkin.interval_seconds,
+    next_fire_at = checkin.next_fire_at,
+    ttl_expires_at = checkin.ttl_expires_at,
+    note = checkin.note,
+  }
+  local task = checkin.task_id and tasks.get(checkin.task_id)
+  if task then
+    data.linked_task = {
+      id = task.id,
+      name = task.name,
+      title = task.title,
+      status = tasks.column(task, task.status),
+      assignee = task.to_name,
+      last_activity_at = task.updated_at,
+      idle_ms = now - task.updated_at,
+    }
+    data.probe = probe_of(task)
+    local evidence
+    data.suggestion, evidence = suggest(checkin, task, data.probe)
+    body = ('Checkin %s on %s: %s. Suggestion: %s.'):format(count, task.name, evidence, data.suggestion)
+  end
+
+  local previous = checkin.ping_id and messages.get(checkin.ping_id)
+  if previous and previous.state == 'pending' and not previous.read_at then messages.finish(previous, 'expired') end
+  local ping = notices.send(agents.get(checkin.owner_id),
+    { kind = 'checkin_due', wake = true, task_id = checkin.task_id, body = body, data_json = cjson.encode(data) })
+  checkins.update(checkin, { ping_id = ping.id })
+end

@@ -1,0 +1,146 @@
+import socket
+
+import pytest
+
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.schemas.checker import SchemaChecker
+from bellpull.broker.settings import Settings
+
+D2020 = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+CATASTROPHIC = {"type": "string", "pattern": "^(a+)+$"}
+
+
+def doubling(depth):
+    twice = {f"d{n}": {"allOf": [{"$ref": f"#/definitions/d{n + 1}"}] * 2} for n in range(depth)}
+    return {"$ref": "#/definitions/d0", "definitions": twice | {f"d{depth}": {}}}
+
+
+@pytest.fixture
+async def checker():
+    checker = SchemaChecker(Settings(schema_seconds=20))
+    yield checker
+    await checker.close()
+
+
+VERDICTS = [
+    ({"multipleOf": 0.01}, 19.99, True),
+    ({"multipleOf": 0.01}, 19.995, False),
+    ({"multipleOf": 1e-300}, 10**300, True),
+    ({"type": "integer", "enum": [1]}, 1.0, True),
+    ({"const": 0.1, "maximum": 0.1}, 0.1, True),
+    ({"pattern": "^a$"}, "a\n", False),
+    ({"pattern": r"^\d$"}, "\N{ARABIC-INDIC DIGIT ONE}", False),
+    ({"pattern": r"^(?<word>\p{L}+)$"}, "é", True),
+    ({"pattern": "^.$"}, "🔔", True),
+    ({"patternProperties": {r"^\p{Lu}$": {}}, "additionalProperties": False}, {"É": 1}, True),
+    (D2020 | {"patternProperties": {"^a$": {}}, "unevaluatedProperties": False}, {"a\n": 1}, False),
+    (D2020 | {"pattern": "^a$", "items": {"$ref": "#"}}, ["a\n"], False),
+    (D2020 | {"prefixItems": [{"type": "string"}]}, [1], False),
+    ({"prefixItems": [{"type": "string"}]}, [1], True),
+    ({"$schema": "https://json-schema.org/draft-07/schema", "items": [False]}, [1], False),
+    (
+        {
+            "$schema": "http://json-schema.org/draft-04/schema#",
+            "minimum": 1,
+            "exclusiveMinimum": True,
+        },
+        1,
+        False,
+    ),
+    ({"$defs": {"n": {"type": "integer"}}, "items": {"$ref": "#/$defs/n"}}, ["x"], False),
+    (
+        {
+            "$id": "https://schemas.example/a",
+            "items": {"$ref": "b"},
+            "definitions": {"b": {"$id": "b", "type": "null"}},
+        },
+        [1],
+        False,
+    ),
+    (
+        {"const": {"$ref": "not a reference"}, "properties": {"pattern": {}}},
+        {"$ref": "not a reference"},
+        True,
+    ),
+    ({"dependencies": {"a": {"required": ["b"]}, "c": ["d"]}}, {"c": 1}, False),
+    ({"dependencies": {"c": ["d"], "a": {"required": ["b"]}}}, {"a": 1}, False),
+]
+
+
+async def test_verdicts_follow_the_specification(checker):
+    for schema, result, fits in VERDICTS:
+        await checker.check_schema(schema)
+        verdict = await checker.check_result(schema, result)
+        assert (not verdict.errors) == fits, (schema, result)
+
+
+UNUSABLE = [
+    ({"type": "strng"}, "$.type"),
+    ({"required": "name"}, "$.required"),
+    ({"properties": {"a": {"$ref": "#/definitions/missing"}}}, "#/definitions/missing"),
+    ({"$defs": {"a": {"items": {"$ref": "#/nope"}}}, "items": {"$ref": "#/$defs/a"}}, "#/nope"),
+    ({"$defs": {"a": {"type": 7}}, "items": {"$ref": "#/$defs/a"}}, "$.type"),
+    ({"dependencies": {"c": ["d"], "a": {"$ref": "#/nope"}}}, "#/nope"),
+    ({"items": {"$ref": "file:///etc/hostname"}}, "nothing is fetched"),
+    ({"$ref": "#"}, "loop"),
+    ({"properties": {"a": {"anyOf": [{"$ref": "#/properties/a"}]}}}, "loop"),
+    ({"properties": {"a": {"pattern": "(?P<python>only)"}}}, "ECMA-262"),
+    ({"patternProperties": {"(": {}}}, "ECMA-262"),
+    ({"$schema": "https://schemas.example/mine"}, "$schema must name"),
+]
+
+
+async def test_a_schema_that_could_never_be_used_is_refused_with_the_cause(checker):
+    for schema, cause in UNUSABLE:
+        with pytest.raises(Refusal) as caught:
+            await checker.check_schema(schema)
+        assert caught.value.code == Code.INVALID_RESULT_SCHEMA
+        assert cause in caught.value.message, schema
+
+
+async def test_no_schema_makes_the_server_fetch_anything(checker):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/schema"
+        for schema in ({"$ref": url}, {"$schema": url}, {"$id": url, "$ref": "other"}):
+            with pytest.raises(Refusal):
+                await checker.check_schema(schema)
+            with pytest.raises(Refusal):
+                await checker.check_result(schema, 1)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+async def test_errors_are_capped_in_number_and_length(checker):
+    verdict = await checker.check_result({"items": {"maxLength": 1}}, ["x" * 1000] * 80)
+    assert (len(verdict.errors), verdict.more_errors) == (50, True)
+    assert len(verdict.errors[0]["message"]) < 400
+    assert verdict.errors[0]["message"].endswith("is too long")
+
+
+async def test_a_recursive_schema_takes_the_deepest_result(checker):
+    result = []
+    for _ in range(62):
+        result = [result]
+    schema = {"anyOf": [{"type": "null"}, {"type": "array", "items": {"$ref": "#"}}]}
+    assert (await checker.check_result(schema, result)).errors == []
+
+
+def test_an_exponential_or_oversized_schema_makes_no_task(broker, alice, bob):
+    with broker.refuses(400, "invalid_result_schema") as refusal:
+        alice.delegate(bob, doubling(40))
+    assert "2 s (BELLPULL_SCHEMA_SECONDS)" in refusal.value.message
+    with broker.refuses(413, "too_large"):
+        alice.delegate(bob, {"description": "x" * 64_000})
+
+
+def test_a_catastrophic_pattern_is_stopped_while_others_are_served(broker, alice, bob, background):
+    slow, quick = alice.delegate(bob, CATASTROPHIC), alice.delegate(bob, CATASTROPHIC)
+    stuck = background(bob.complete_task, id=slow, result="a" * 60 + "!")
+    answered_meanwhile = 0
+    while not stuck.done():
+        answered_meanwhile += bool(alice.list_agents())
+    assert stuck.exception().code == "schema_check_failed"
+    assert answered_meanwhile > 10
+    for task in (quick, slow):
+        assert bob.complete_task(id=task, result="aaa")["task"]["status"] == "done"
