@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from bellpull.cli import output
-from bellpull.cli.commands import agents, connect, dead_letters, messaging, serving, workspaces
+from bellpull.cli.commands import (
+    agents,
+    connect,
+    dead_letters,
+    messaging,
+    serving,
+    tasks,
+    workspaces,
+)
 from bellpull.cli.errors import CommandError
 from bellpull.client import BellpullError
 
@@ -17,6 +25,7 @@ app = typer.Typer(
 )
 app.add_typer(serving.app)
 app.add_typer(messaging.app)
+app.add_typer(tasks.app)
 app.add_typer(agents.joining_app)
 app.add_typer(connect.app)
 app.add_typer(agents.app, name="agent")

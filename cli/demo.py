@@ -1,6 +1,7 @@
 """`bellpull demo`: a throwaway broker, and two scripted agents that use it over HTTP."""
 
 import asyncio
+import json
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from bellpull.broker.settings import Settings
 from bellpull.broker.store import Key, KeyKind, Session
 from bellpull.cli import parts
 from bellpull.cli.embedded.server import EmbeddedStore
-from bellpull.client import AsyncClient
+from bellpull.client import AsyncClient, Refused
 
 
 async def run() -> None:
@@ -29,7 +30,7 @@ async def run() -> None:
                 AsyncClient(url, (await owner.add_agent("bob")).api_key) as bob,
             ):
                 print(f"A throwaway broker is up at {url}, with the agents alice and bob.")
-                for scene in (_ask_and_wait, _survive_a_crash):
+                for scene in (_ask_and_wait, _survive_a_crash, _delegate):
                     print(f"\n{scene.__doc__}")
                     await scene(alice, bob)
     print("\nThat broker is gone again. Run your own with: bellpull up")
@@ -64,3 +65,29 @@ async def _survive_a_crash(alice: AsyncClient, bob: AsyncClient) -> None:
     await bob.mailbox_ack([message.id], run_id=claim.run_id, reply_text="Rebased and pushed.")
     for item in (await alice.read_news()).items:
         _say("alice", f"reads a {item.type} from {item.sender}: {item.message}")
+
+
+async def _delegate(alice: AsyncClient, bob: AsyncClient) -> None:
+    """Delegate, and get back only what fits"""
+    schema = {
+        "type": "object",
+        "required": ["failing"],
+        "properties": {"failing": {"type": "integer"}},
+    }
+    await alice.create_task(
+        "bob", "Count the failing tests", "Run the suite.", schema, checkin="10m"
+    )
+    _say("alice", 'gives bob a task whose result must be {"failing": integer}, with a checkin')
+    (item,) = (await bob.read_news()).items
+    assert item.task_id
+    for result in ({"failing": "a few"}, {"failing": 3}):
+        try:
+            await bob.complete_task(item.task_id, result)
+            _say("bob", f"hands in {json.dumps(result)}: accepted")
+        except Refused as refusal:
+            (error,) = refusal.details["validation_errors"]
+            _say("bob", f"hands in {json.dumps(result)}: rejected, {error['message']}")
+    for item in (await alice.read_news()).items:
+        _say("alice", f"reads one {item.type} from {item.sender}: {item.message}")
+    (checkin,) = (await alice.list_checkins()).checkins
+    _say("alice", f"finds her checkin {checkin.status} by itself")

@@ -17,7 +17,7 @@ class Table:
     headings: Sequence[str]
     rows: Iterable[Sequence[object]]
     when_empty: str
-    has_more: bool = False
+    footer: str | None = None
 
 
 def show(result: object, for_people: str | Table, as_json: bool) -> None:
@@ -63,5 +63,5 @@ def _print_table(table: Table) -> None:
         drawn.add_row(*map(_cell, row))
     console = rich.console.Console(markup=False, emoji=False, highlight=False)
     console.print(drawn if drawn.row_count else table.when_empty)
-    if table.has_more:
-        console.print("There is more.")
+    if table.footer:
+        console.print(table.footer)

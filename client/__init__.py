@@ -20,12 +20,14 @@ from bellpull.client._models import (
     Sent,
     WhoAmI,
 )
+from bellpull.client._task_models import Checkin, Task
 
 __all__ = [
     "Acked",
     "Agent",
     "AsyncClient",
     "BellpullError",
+    "Checkin",
     "Claim",
     "Client",
     "KeyFileError",
@@ -37,6 +39,7 @@ __all__ = [
     "OutcomeUnknown",
     "Refused",
     "Sent",
+    "Task",
     "Unavailable",
     "WhoAmI",
 ]

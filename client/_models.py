@@ -54,9 +54,25 @@ class OpenRequest(Model):
     preview: str | None
 
 
+class OpenTask(Model):
+    id: str
+    title: str
+    status: str
+    sender: Sender
+    to: str | None
+
+
+class LiveCheckin(Model):
+    id: str
+    task_id: str | None
+    next_fire_at: Time
+
+
 class Agenda(Model):
     leases: list[Lease] = []
     requests: list[OpenRequest]
+    tasks: list[OpenTask]
+    checkins: list[LiveCheckin] = []
 
 
 class WhoAmI(Result, Agent):
@@ -129,6 +145,7 @@ class Outcome(Result):
     error: str | None = None
     late: bool = False
     state: str | None = None
+    question: str | None = None
 
 
 class Recorded(Result):
@@ -179,6 +196,7 @@ class NewsItem(Model):
     message: str | None
     data: dict[str, Any]
     message_id: str
+    task_id: str | None = None
     query_id: str | None
     reply_expected: bool
 

@@ -31,6 +31,7 @@ def send(
     message: Text,
     subject: str | None = None,
     reply_to: Annotated[str | None, typer.Option(metavar="ID", help="What this answers.")] = None,
+    task: Annotated[str | None, typer.Option(help="The task whose thread it joins.")] = None,
     wake: Annotated[bool, typer.Option(help="Whether to wake the recipient.")] = True,
     key: Key = None,
     agent: As = None,
@@ -41,6 +42,7 @@ def send(
         to,
         text_or_stdin(message),
         subject=subject,
+        task_id=task,
         in_reply_to=reply_to,
         wake=wake,
         idempotency_key=key,
@@ -79,7 +81,9 @@ def wait_for_reply(
 
 def _finish(client: Client, outcome: Outcome, until: float, as_json: bool) -> None:
     """The request's id is known before any wait, so a broken connection cannot lose it."""
-    while outcome.status == "pending" and (remaining := until - time.monotonic()) > 0:
+    while outcome.status == "pending" and not outcome.question:
+        if (remaining := until - time.monotonic()) <= 0:
+            break
         try:
             outcome = client.await_reply(outcome.request_id, wait_seconds=remaining)
         except Unavailable:
@@ -89,6 +93,8 @@ def _finish(client: Client, outcome: Outcome, until: float, as_json: bool) -> No
 
 
 def _in_words(outcome: Outcome) -> str:
+    if outcome.question:
+        return f"Its task awaits your answer to: {outcome.question}"
     if outcome.status == "pending":
         return f"No answer yet. Keep waiting with: bellpull wait {outcome.request_id}"
     if outcome.error is not None:
@@ -124,7 +130,8 @@ def news(
     """Read your unread mail."""
     page = Client.for_agent(agent).read_news(since_id, limit=limit, wait_seconds=wait)
     rows = [(item.id, item.timestamp, item.sender, item.to, _said(item)) for item in page.items]
-    table = output.Table(("Id", "Time", "From", "To", "Message"), rows, "No news.", page.has_more)
+    more = "There is more." if page.has_more else None
+    table = output.Table(("Id", "Time", "From", "To", "Message"), rows, "No news.", more)
     output.show(page, table, as_json)
 
 

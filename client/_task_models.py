@@ -1,0 +1,63 @@
+"""What the calls on tasks and checkins return."""
+
+from typing import Any
+
+from bellpull.client._models import Message, Model, Result, Sender, Time
+
+
+class Task(Model):
+    id: str
+    name: str
+    sender: Sender
+    to: str | None
+    title: str
+    description: str
+    result_schema: dict[str, Any] | None
+    status: str
+    result: Any
+    question: str | None
+    fail_reason: str | None
+    deadline_at: Time | None = None
+    created_at: Time
+    updated_at: Time
+    completed_at: Time | None
+
+
+class Checkin(Model):
+    id: str
+    owner: str
+    linked_task: str | None
+    status: str
+    interval_seconds: int
+    iteration_count: int
+    max_iterations: int | None
+    next_fire_at: Time | None
+    closed_reason: str | None = None
+
+
+class OneTask(Result):
+    task: Task
+
+
+class CreatedTask(OneTask):
+    wake: str
+    checkin: Checkin | None = None
+
+
+class TaskWithThread(OneTask):
+    messages: list[Message]
+    next_after: int | None = None
+
+
+class Tasks(Result):
+    tasks: list[Task]
+    next_cursor: int | None = None
+
+
+class OneCheckin(Result):
+    checkin: Checkin
+
+
+class Checkins(Result):
+    checkins: list[Checkin]
+    next_cursor: int | None = None
