@@ -4,9 +4,16 @@ import sys
 
 import uvloop
 
-from bench import messaging, rig
+from bench import checkins, messaging, rig, wakes
 
-MEASUREMENTS = {"send": messaging.send, "talk": messaging.talk}
+MEASUREMENTS = {
+    "send": messaging.send,
+    "talk": messaging.talk,
+    "checkin": checkins.at_rest,
+    "checkin-storm": checkins.storm,
+    "watcher-wake": wakes.watcher,
+    "webhook-wake": wakes.webhook,
+}
 
 
 async def main(names: list[str]) -> None:
