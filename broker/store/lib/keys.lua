@@ -1,4 +1,4 @@
--- The name of every key. docs/storage.md says what each holds.
+-- The name of every key. docs/architecture.md describes the kinds.
 
 local prefix = config.prefix .. ':'
 
