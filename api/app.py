@@ -16,6 +16,7 @@ from bellpull.api.faces import (
     joining,
     mailbox,
     owner,
+    runs,
     team,
     wakes,
 )
@@ -38,6 +39,7 @@ ROUTES = [
     *owner.ROUTES,
     *issued_keys.ROUTES,
     *wakes.ROUTES,
+    *runs.ROUTES,
 ]
 
 

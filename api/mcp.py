@@ -16,15 +16,17 @@ from starlette.types import Message, Receive, Scope, Send
 from bellpull.api import tools, web
 from bellpull.api.flat_schema import flat_schema
 from bellpull.api.inputs import check_json, parse_object
+from bellpull.api.operation import Visit
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.store import Caller, Session
 from bellpull.broker.store.session import CallerLeft
 
 INSTRUCTIONS = (
-    "bellpull connects you to the other agents of your workspace. Use talk_to when you need an "
-    "answer to go on, and send_message when you do not. When a result shows unread mail, call "
-    "read_news; never poll. After losing context, call whoami."
+    "bellpull connects you to the other agents of your workspace. Use its mail (send_message or "
+    "mail_send) for everything that is not urgent, and never type into another agent's session. "
+    "Use talk_to only when you cannot go on without the answer. When a result shows unread mail, "
+    "read it; never poll. After losing context, call whoami."
 )
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 # JSON-RPC puts a tool's arguments this far down.
@@ -100,17 +102,36 @@ async def _call_tool(
     context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request
+    visit = context.request.state.visit
     try:
-        tool = tools.named(params.name)
-        result = await tool.invoke(context.request.state.visit, dict(params.arguments or {}))
+        result = await tools.named(params.name).invoke(visit, dict(params.arguments or {}))
     except CallerLeft:
         return types.CallToolResult(content=[], is_error=True)
     except Exception as error:
         # Text only: some clients throw on an error's structured content.
-        text = web.error_json(web.as_refusal(error))
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
-    texts = result.model_dump_json(), f"Unread: {result.unread or 0}"
+        blocks = _blocks(
+            web.error_json(web.as_refusal(error)), await _mail_footer(visit, params.name)
+        )
+        return types.CallToolResult(content=blocks, is_error=True)
+    footer = await _mail_footer(visit, params.name) or f"Unread: {result.unread or 0}"
     return types.CallToolResult(
-        content=[types.TextContent(text=text) for text in texts],
+        content=_blocks(result.model_dump_json(), footer),
         structured_content=result.model_dump(mode="json"),
     )
+
+
+def _blocks(*texts: str | None) -> list[types.ContentBlock]:
+    return [types.TextContent(text=text) for text in texts if text]
+
+
+async def _mail_footer(visit: Visit, tool: str) -> str | None:
+    """Mail tools end with the count even when they refuse, and remind an agent that has no name."""
+    if tools.TOOLS.get(tool) not in tools.SETS["mail"]:
+        return None
+    session = Session(visit.store, Caller(visit.key))
+    try:
+        me = (await agents.authenticate(session)).agent
+    except Refusal:
+        return None
+    reminder = " (you cannot read mail until you claim a name with mail_register)"
+    return f"Unread: {session.unread or 0}{reminder if me and not me.name else ''}"

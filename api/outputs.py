@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import (
+    AliasGenerator,
     BaseModel,
     ConfigDict,
     Field,
@@ -10,6 +11,7 @@ from pydantic import (
     SerializationInfo,
     WithJsonSchema,
 )
+from pydantic.alias_generators import to_camel
 
 from bellpull.broker.times import iso
 
@@ -50,3 +52,7 @@ class View(BaseModel):
 
 class Result(View):
     unread: int | None = optional(description="The calling agent's unread count.")
+
+
+class CamelView(View):
+    model_config = ConfigDict(alias_generator=AliasGenerator(serialization_alias=to_camel))

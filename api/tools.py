@@ -1,7 +1,17 @@
 """Which operations are tools, and the sets in which MCP lists them."""
 
 from bellpull.api.operation import AnyOperation
-from bellpull.api.operations import checkins, directory, mailbox, messages, news, requests, tasks
+from bellpull.api.operations import (
+    calls,
+    checkins,
+    directory,
+    mail,
+    mailbox,
+    messages,
+    news,
+    requests,
+    tasks,
+)
 from bellpull.broker.errors import Code, Refusal
 
 SETS: dict[str, tuple[AnyOperation, ...]] = {
@@ -34,8 +44,24 @@ SETS: dict[str, tuple[AnyOperation, ...]] = {
         mailbox.mailbox_extend,
         mailbox.mailbox_release,
         mailbox.mailbox_sent,
+        messages.retract_message,
     ),
     "board": (tasks.post_task, tasks.claim_task, checkins.create_checkin, directory.update_catalog),
+    "mail": (
+        mail.mail_register,
+        mail.mail_directory,
+        mail.mail_send,
+        mail.mail_list,
+        mail.mail_read,
+        mail.mail_reply,
+    ),
+    "calls": (
+        calls.agent_list,
+        calls.agent_register,
+        calls.agent_call,
+        calls.agent_await,
+        calls.agent_reply,
+    ),
 }
 
 TOOLS = {tool.name: tool for members in SETS.values() for tool in members}

@@ -50,6 +50,8 @@ class Code(StrEnum):
     UNAUTHORIZED = "unauthorized", 401
 
     FORBIDDEN = "forbidden", 403
+    NOT_ALLOWED = "not_allowed", 403
+    NAME_REQUIRED = "name_required", 403
     IDENTITY_MISMATCH = "identity_mismatch", 403
 
     NOT_FOUND = "not_found", 404
@@ -62,6 +64,8 @@ class Code(StrEnum):
     IDEMPOTENCY_CONFLICT = "idempotency_conflict", 409
     DEADLOCK = "deadlock", 409
     REQUEST_CLOSED = "request_closed", 409
+    ALREADY_READ = "already_read", 409
+    NOT_UNKNOWN = "not_unknown", 409
     TASK_CLOSED = "task_closed", 409
     TASK_CLAIMED = "task_claimed", 409
     TASK_NAME_CONFLICT = "task_name_conflict", 409

@@ -11,7 +11,7 @@ T = TypeVar("T")
 Millis = int
 
 # Lua has one empty table, and it arrives as `{}`.
-LuaList = Annotated[list[T], BeforeValidator(lambda items: items or [])]
+LuaList = Annotated[list[T], BeforeValidator(lambda items: [] if items == {} else items)]
 
 
 class Model(BaseModel):

@@ -1,7 +1,7 @@
 #!lua
 -- Starts a checkin, on a task or as a plain reminder.
 --   args: plan, owner? (the caller, if absent), task?, once?
---   refuses: agent_not_found, not_found, invalid_owner, linked_task_terminal, too_many_checkins
+--   refuses: agent_not_found, not_found, invalid_owner, not_allowed, linked_task_terminal, too_many_checkins
 
 local first_id = once.recall()
 local first = first_id and checkins.get(first_id)
@@ -9,6 +9,7 @@ if first then return checkins.settle(first) end
 
 local owner = args.owner and addresses.agent(args.owner) or me
 if not owner then refuse('invalid_owner', 'Name the agent that this checkin is to ping, as `owner`.') end
+admission.check_allowed(owner)
 
 local task = args.task and tasks.find(args.task)
 if task then

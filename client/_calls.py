@@ -35,6 +35,7 @@ class AgentCalls:
         in_reply_to: str | None = None,
         wake: bool = True,
         ack_requested: bool = False,
+        expires_in: int | str | None = None,
         idempotency_key: str | None = None,
     ) -> Call[models.Sent]:
         return tool(
@@ -47,12 +48,28 @@ class AgentCalls:
             in_reply_to=in_reply_to,
             wake=wake,
             ack_requested=ack_requested,
+            expires_in=expires_in,
             idempotency_key=idempotency_key,
         )
 
     @remote
     def message_status(self, id: str) -> Call[models.MessageStatus]:
         return tool(models.MessageStatus, "message_status", id=id)
+
+    @remote
+    def retract_message(self, id: str) -> Call[models.Result]:
+        return tool(models.Result, "retract_message", id=id)
+
+    @remote
+    def note_progress(self, text: str, message_id: str | None = None) -> Call[models.Result]:
+        """Adds a note to your own news, so that teammates see that you are at work."""
+        note = given(text=text, message_id=message_id)
+        return Call(models.Result, "POST", "/api/v1/progress", note)
+
+    @remote
+    def abandon(self, request_id: str) -> Call[models.Outcome]:
+        """Gives up on a request whose status is `unknown`."""
+        return Call(models.Outcome, "POST", f"/api/v1/requests/{segment(request_id)}/abandon")
 
     @remote
     def talk_to(

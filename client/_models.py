@@ -89,6 +89,7 @@ class Message(Model):
     id: str
     seq: int
     kind: str
+    event: str | None = None
     sender: Sender
     to: str
     subject: str | None

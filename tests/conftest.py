@@ -14,6 +14,7 @@ pytest.register_assert_rewrite("support")
 
 from support.audit import audit  # noqa: E402
 from support.commands import Commands  # noqa: E402
+from support.endpoint import Endpoint  # noqa: E402
 from support.live import LiveBroker  # noqa: E402
 
 CACHE = Path(__file__).parents[1] / ".cache"
@@ -99,4 +100,10 @@ def background():
 @pytest.fixture
 def commands(tmp_path):
     with Commands(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as running:
         yield running

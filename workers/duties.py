@@ -11,6 +11,7 @@ from bellpull.broker.store import Session
 from bellpull.broker.tasks import lifecycle
 from bellpull.checkins import timers
 from bellpull.workers.outbound import Outbound
+from bellpull.workers.pushes import carry
 from bellpull.workers.webhooks import post_wakes
 
 
@@ -27,8 +28,9 @@ class Duty:
 def all_duties(outbound: Outbound) -> dict[str, Duty]:
     return {
         "webhook": Duty(partial(post_wakes, outbound), rows_per_job=50, calls_out=True),
+        "push": Duty(partial(carry, outbound), rows_per_job=20, calls_out=True),
         "deadline": Duty(requests.expire, rows_per_job=100),
-        "leases": Duty(leases.return_lapsed, rows_per_job=10),
+        "inbox": Duty(leases.settle_inboxes, rows_per_job=10),
         "task-deadline": Duty(lifecycle.expire, rows_per_job=50),
         "checkin": Duty(timers.fire, rows_per_job=100),
         "facts": Duty(timers.catch_up, rows_per_job=5),

@@ -1,20 +1,51 @@
 """HTTP calls to URLs that users chose."""
 
 import asyncio
+import hmac
 import socket
+import time
+from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 
 import httpx
 
 from bellpull.broker.wakes import guard
+from bellpull.broker.wakes.deliveries import signing_key
 from bellpull.broker.wakes.guard import Address, Network
+from bellpull.broker.wakes.models import Auth
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
+
+_CONNECT_SECONDS = 2
+_LONGEST_RETRY_AFTER = 3600
 
 
 class Forbidden(Exception):
     """The URL leads to an address that may not be called."""
+
+
+class NotSent(Exception):
+    """No connection was made, so the other side has certainly seen nothing."""
+
+
+class NoAnswer(Exception):
+    """The call may have arrived, but its answer did not."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    retry_after_ms: int | None
+    # Cut short if it was longer than was asked for.
+    body: bytes
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
 
 
 async def resolve(host: str) -> list[Address]:
@@ -40,28 +71,81 @@ class Outbound:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         self._transport = transport or httpx.AsyncHTTPTransport(limits=limits)
 
-    async def post(
-        self, url: str, headers: Mapping[str, str], body: bytes, may_be_private: bool
-    ) -> httpx.Response:
-        """The response's status and headers. Its body is never read."""
-        target = httpx.URL(url)
-        host = target.raw_host.decode()
-        addresses = await self._resolve(host)
+    async def call(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        *,
+        may_be_private: bool,
+        seconds: float,
+        read_bytes: int = 0,
+    ) -> Answer:
+        """A POST, or a GET if there is no body."""
+        give_up_at = asyncio.get_running_loop().time() + seconds
+        try:
+            target = httpx.URL(url)
+            async with asyncio.timeout_at(give_up_at):
+                addresses = await self._resolve(target.raw_host.decode())
+        except (OSError, UnicodeError, httpx.InvalidURL):
+            raise NotSent from None
         for address in addresses:
             if why := guard.objection(address, may_be_private, self._allowed):
                 raise Forbidden(why)
         for address in addresses:
             request = httpx.Request(
-                "POST",
+                "GET" if body is None else "POST",
                 target.copy_with(host=str(address)),
                 headers={**headers, "Host": target.netloc.decode()},
                 content=body,
-                extensions={"sni_hostname": host, "timeout": {"connect": 2.0}},
+                extensions={
+                    "sni_hostname": target.raw_host.decode(),
+                    "timeout": {"connect": _CONNECT_SECONDS},
+                },
             )
             try:
-                response = await self._transport.handle_async_request(request)
+                async with asyncio.timeout_at(give_up_at):
+                    return await self._exchange(request, read_bytes)
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 continue
+            except (httpx.HTTPError, OSError):
+                raise NoAnswer from None
+        raise NotSent
+
+    async def _exchange(self, request: httpx.Request, read_bytes: int) -> Answer:
+        response = await self._transport.handle_async_request(request)
+        body = bytearray()
+        try:
+            chunks = aiter(response.stream)  # type: ignore[arg-type]
+            while len(body) < read_bytes and (chunk := await anext(chunks, None)) is not None:
+                body += chunk
+        finally:
             await response.aclose()
-            return response
-        raise httpx.ConnectError("no address of the host could be reached")
+        retry_after = _retry_after_ms(response.headers.get("retry-after", ""))
+        return Answer(response.status_code, retry_after, bytes(body[:read_bytes]))
+
+
+def headers_for(auth: Auth, call_id: str, body: bytes = b"") -> dict[str, str]:
+    """`call_id` is the same on every attempt. Signing follows Standard Webhooks."""
+    timestamp = str(int(time.time()))
+    headers = {
+        **(auth.headers or {}),
+        "content-type": "application/json",
+        "webhook-id": call_id,
+        "webhook-timestamp": timestamp,
+    }
+    if auth.token:
+        headers["authorization"] = f"Bearer {auth.token}"
+    if auth.secret:
+        signed = f"{call_id}.{timestamp}.".encode() + body
+        signature = hmac.digest(signing_key(auth.secret), signed, "sha256")
+        headers["webhook-signature"] = f"v1,{b64encode(signature).decode()}"
+    return headers
+
+
+def _retry_after_ms(header: str) -> int | None:
+    with suppress(ValueError, OverflowError):
+        date = None if header.isdigit() else parsedate_to_datetime(header)
+        seconds = date.timestamp() - time.time() if date else int(header)
+        return round(min(max(seconds, 0), _LONGEST_RETRY_AFTER) * 1000)
+    return None

@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 _ROWS_PER_LEASE = 500
 # Far more than can be busy, because a job may only be waiting on a dead endpoint.
 _MAX_JOBS = 2000
-# Shorter than the rows' lease, so that a job never overlaps the one that takes over from it.
-_JOB_SECONDS = due.LEASE_SECONDS - 2
+# Only a backstop: every outbound call has a shorter limit of its own.
+_JOB_SECONDS = 30
 _RETRY_SECONDS = 0.5
 
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import AliasPath, Field, computed_field
 
-from bellpull.api.faces.team import CamelView, TeamRoute
+from bellpull.api.faces.team import TeamRoute
 from bellpull.api.fields import Address, AnyJson, Cursor, JsonObject, PageSize, Words
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.messages import MessageView
 from bellpull.api.operations.tasks import Done, OfTask, PostTask
-from bellpull.api.outputs import Result, Time, optional
+from bellpull.api.outputs import CamelView, Result, Time, optional
 from bellpull.broker.errors import Code
 from bellpull.broker.tasks import lifecycle, reading
 from bellpull.broker.tasks.models import Column, Task

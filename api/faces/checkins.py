@@ -3,12 +3,12 @@
 from pydantic import Field, field_validator
 
 from bellpull.api.faces.board import BoardTask
-from bellpull.api.faces.team import CamelView, TeamRoute
+from bellpull.api.faces.team import TeamRoute
 from bellpull.api.fields import Text
 from bellpull.api.operation import AGENT, MEMBER, OWNER, Call, operation
 from bellpull.api.operations.checkins import Close, CreateCheckin, ListCheckins, Snooze
 from bellpull.api.operations.messages import ById
-from bellpull.api.outputs import Result, Time, optional
+from bellpull.api.outputs import CamelView, Result, Time, optional
 from bellpull.broker.messages.sending import Receipt
 from bellpull.checkins import control
 from bellpull.checkins.models import Checkin, CheckinStatus, Priority

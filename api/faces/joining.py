@@ -13,7 +13,7 @@ from bellpull.api.route import Route
 from bellpull.broker.identity import agents
 from bellpull.broker.store import KeyKind
 from bellpull.broker.wakes import deliveries
-from bellpull.broker.wakes.models import Auth, AuthType, Delivery
+from bellpull.broker.wakes.models import Auth, AuthType, Delivery, Mode
 
 WebhookUrl = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2048)]
 Secret = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096)]
@@ -30,9 +30,9 @@ class Webhook(Input):
     url: WebhookUrl
     auth: WebhookAuth | None = None
 
-    async def checked(self, call: Call) -> tuple[Delivery, Auth]:
+    async def checked(self, call: Call, mode: Mode = "webhook") -> tuple[Delivery, Auth]:
         auth = Auth.model_validate(self.auth or {}, from_attributes=True)
-        return await deliveries.checked_webhook(call, self.url, auth), auth
+        return await deliveries.checked_url(call, mode, self.url, auth), auth
 
 
 class NewAgent(Input):

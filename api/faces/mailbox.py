@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from bellpull.api.fields import Address, Id, Line, Token
+from bellpull.api.fields import Address, Duration, Id, Line, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, Call, operation
 from bellpull.api.operations import mailbox
@@ -24,6 +24,7 @@ class MailboxSend(Input):
     in_reply_to: Id | None = None
     wake: bool = True
     ack_requested: bool = False
+    expires_in: Duration | None = None
     idempotency_key: Token | None = None
 
     @model_validator(mode="after")

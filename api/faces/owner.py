@@ -1,10 +1,12 @@
 """The routes for a workspace's owner."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from bellpull.api.faces.discovery import OfAgent
 from bellpull.api.faces.joining import KeyedAgent, NewAgent
-from bellpull.api.fields import Cursor, Line, PageSize, Roles, Token
+from bellpull.api.fields import Address, Cursor, Line, Listed, PageSize, Roles, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations import directory
@@ -39,11 +41,14 @@ class UpdateAgent(OfAgent):
     worktree: Line | None = None
     concurrency: int | None = Field(None, ge=1, le=100)
     wake_budget: int | None = Field(None, ge=1, le=1_000_000, description="Wakes an hour.")
+    allow_from: Annotated[list[Address], Field(max_length=500), Listed] | None = Field(
+        None, description="The only agents that may reach it, or * for all."
+    )
 
 
 @operation(OWNER)
 async def update_agent(call: Call, args: UpdateAgent) -> OneAgent:
-    """Change an agent's profile, wake budget or concurrency. An empty text clears its field."""
+    """Change an agent's profile and limits. An empty text clears its field."""
     changes = agents.ProfileChanges.model_validate(args, from_attributes=True)
     return OneAgent(agent=AgentView.model_validate(await agents.update(call, args.agent, changes)))
 

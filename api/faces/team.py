@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Literal, Self
 
-from pydantic import AliasGenerator, ConfigDict, Field, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import Field, model_validator
 
 from bellpull.api.fields import (
     Address,
@@ -41,10 +40,6 @@ _TASK_DEADLINE_SECONDS = 86_400
 _LONGEST_TIMEOUT_MS = 600_000
 # In an item's `data` these are the broker's word, so a sender's own are left out.
 _VOUCHED = ("from", "to", "query_id", "in_reply_to")
-
-
-class CamelView(View):
-    model_config = ConfigDict(alias_generator=AliasGenerator(serialization_alias=to_camel))
 
 
 class AttachedTask(Input):
@@ -251,7 +246,7 @@ class Query(Result):
 async def get_query(call: Call, args: GetQuery) -> Query:
     """A request's state and outcome, for either party."""
     request = await requests.look(call, args.id, args.wait)
-    started = request.progress not in (None, "queued")
+    started = request.progress not in (None, "queued", "dispatching")
     return Query(
         query_id=request.id,
         status="processing" if started else request.status,

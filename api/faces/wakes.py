@@ -1,6 +1,6 @@
 """The routes behind wakes: an owner's delivery settings, a watcher's polls, a hook's reports."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -16,7 +16,15 @@ from bellpull.broker.identity import agents
 from bellpull.broker.messages import sending
 from bellpull.broker.store import KeyKind
 from bellpull.broker.wakes import deliveries, presence, watchers
-from bellpull.broker.wakes.models import AuthType, Deferral, Delivery, Driver, Presence, Reason
+from bellpull.broker.wakes.models import (
+    AuthType,
+    Deferral,
+    Delivery,
+    Driver,
+    Mode,
+    Presence,
+    Reason,
+)
 from bellpull.broker.wakes.presence import Announce
 
 WATCHER = frozenset({KeyKind.WATCHER})
@@ -26,12 +34,18 @@ Target = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=512, pattern=r"^[^\p{C}-]\P{C}*$")
 ]
 
-_NEEDED = {"none": set(), "webhook": {"url"}, "local": {"driver", "target"}}
-_OPTIONAL = {"none": set(), "webhook": {"auth"}, "local": {"machine"}}
+# For each mode, the fields that it needs and those that it also takes.
+_FIELDS: dict[Mode, tuple[set[str], set[str]]] = {
+    "none": (set(), set()),
+    "local": ({"driver", "target"}, {"machine"}),
+    "webhook": ({"url"}, {"auth"}),
+    "hermes": ({"url"}, {"auth"}),
+    "routine": ({"url"}, {"auth"}),
+}
 
 
 class SetDelivery(OfAgent):
-    mode: Annotated[Literal["none", "webhook", "local"], Folded]
+    mode: Annotated[Mode, Folded]
     url: WebhookUrl | None = None
     auth: WebhookAuth | None = None
     driver: Annotated[Driver, Folded] | None = None
@@ -47,10 +61,10 @@ class SetDelivery(OfAgent):
     @model_validator(mode="after")
     def _has_its_modes_fields(self) -> Self:
         given = self.model_fields_set - {"agent", "mode"}
-        needed = _NEEDED[self.mode]
+        needed, also_taken = _FIELDS[self.mode]
         if missing := needed - given:
             raise ValueError(f"mode {self.mode} needs {' and '.join(sorted(missing))}")
-        if extra := given - needed - _OPTIONAL[self.mode]:
+        if extra := given - needed - also_taken:
             raise ValueError(f"mode {self.mode} takes no {' or '.join(sorted(extra))}")
         return self
 
@@ -68,6 +82,7 @@ class DeliverySettings(View):
     delivery: DeliveryView
     wake_budget: int
     concurrency: int
+    allow_from: list[str] | None = Field(description="Null if anyone may reach it.")
 
 
 @operation(OWNER)
@@ -80,7 +95,7 @@ async def get_delivery(call: Call, args: OfAgent) -> DeliverySettings:
 async def set_delivery(call: Call, args: SetDelivery) -> DeliverySettings:
     """Set how an agent is woken. Mail from before the change wakes nobody."""
     if args.url:
-        delivery, auth = await Webhook(url=args.url, auth=args.auth).checked(call)
+        delivery, auth = await Webhook(url=args.url, auth=args.auth).checked(call, args.mode)
     else:
         delivery, auth = Delivery.model_validate(args, from_attributes=True), None
     agent = await deliveries.set_delivery(call, args.agent, delivery, auth)

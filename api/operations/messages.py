@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bellpull.api.fields import Addresses, Id, Line, TaskRef, Token
+from bellpull.api.fields import Addresses, Duration, Id, Line, TaskRef, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.pings import Data, data_of
@@ -57,6 +57,7 @@ class MessageView(View):
     state: State
     attempts: int = optional(0)
     created_at: Time
+    expires_at: Time | None = optional()
     reply: Recipe | None = None
 
     @classmethod
@@ -80,6 +81,7 @@ class SendMessage(Input):
     in_reply_to: Id | None = Field(None, description="The id of the message that this answers.")
     wake: bool = Field(True, description="False for news that can wait; it costs them no turn.")
     ack_requested: bool = Field(False, description="Get a quiet notice when they ack it.")
+    expires_in: Duration | None = Field(None, description="Drop it if unfinished by then, as 1h.")
     idempotency_key: Token | None = Field(None, description="Makes a retry safe.")
 
 
@@ -126,3 +128,14 @@ async def message_status(call: Call, args: ById) -> MessageStatus:
     """Whether a message or request was read, claimed or answered, and why it is stuck if it is."""
     found = await status.status(call, args.id)
     return MessageStatus(**dict(Stamps.model_validate(found.envelope)), why=found.why)
+
+
+class Retracted(Result):
+    id: str
+    state: State
+
+
+@operation(AGENT)
+async def retract_message(call: Call, args: ById) -> Retracted:
+    """Withdraw a message or request of yours that nobody has read yet."""
+    return Retracted.model_validate(await sending.retract(call, args.id))

@@ -13,7 +13,7 @@ from bellpull.api.outputs import Result, Time, View, optional
 from bellpull.broker import news
 from bellpull.broker.errors import Code
 
-_RECEIVED_TYPES = {"message": "notify", "request": "query.received"}
+_RECEIVED_TYPES = {"message": "notify", "request": "query.received", "progress": "query.progress"}
 _SENT_TYPES = {"message": "notify", "request": "message"}
 
 
@@ -21,7 +21,7 @@ def _type_of(item: news.Item, received: bool) -> str:
     kind = f"task.{item.event}" if item.kind == "task" else item.kind
     if not received:
         return f"outbound.{_SENT_TYPES.get(kind, kind)}"
-    if item.kind == "reply" and item.event in ("failed", "expired"):
+    if item.kind == "reply" and item.event in ("failed", "expired", "abandoned"):
         return "reply.error"
     return _RECEIVED_TYPES.get(kind, kind)
 
@@ -41,6 +41,7 @@ class NewsItem(View):
     task_id: str | None = optional()
     query_id: str | None
     reply_expected: bool
+    expired: bool = optional(False)
     reply: Recipe | None = optional()
 
     @classmethod
@@ -63,6 +64,7 @@ class NewsItem(View):
             task_id=None if item.withheld else item.task_id,
             query_id=item.request_id,
             reply_expected=reply_expected,
+            expired=item.state == "expired",
             reply=Recipe.to(item) if reply_expected and received and not item.withheld else None,
         )
 

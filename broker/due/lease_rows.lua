@@ -9,6 +9,6 @@ for _, row in ipairs(rows) do write('ZADD', keys.due, now + args.lease_ms, row) 
 
 if #rows == 0 then
   local next_at = read('ZRANGE', keys.due, 0, 0, 'WITHSCORES')[2]
-  hints.park('due', math.min(tonumber(next_at) or math.huge, now + due.LOOK_MS))
+  hints.park('due', earliest(tonumber(next_at), now + due.LOOK_MS))
 end
 return { rows = rows }

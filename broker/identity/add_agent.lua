@@ -16,7 +16,7 @@ agents.issue_key(agent, args.digest)
 tallies.start(agent.id)
 bells.start(agent.id)
 if args.delivery then deliveries.set(agent, args.delivery, args.auth_json) end
-if name then write('HSET', keys.agent_names(workspace.id), name:lower(), agent.id) end
+agents.take_name(agent)
 if credential.kind == 'join_code' then
   credentials.update(credential, { used_at = now, used_by = agent.id })
 end

@@ -30,6 +30,7 @@ class ProfileChanges(Model):
     worktree: str | None = None
     concurrency: int | None = None
     wake_budget: int | None = None
+    allow_from: list[str] | None = None
 
 
 class Agent(Profile):
@@ -40,6 +41,9 @@ class Agent(Profile):
     revoked_at: Millis | None = None
     delivery: Delivery = Delivery()
     wake_budget: int
+    # The names of those who may reach it, or None if anyone may.
+    allow_from: LuaList[str] | None = None
+    admits_caller: bool
     presence: Presence
     # None unless its delivery is local.
     watcher_online: bool | None = None
@@ -74,6 +78,7 @@ _AUTHENTICATE = Script(__file__, "authenticate", Identity)
 _ADD = Script(__file__, "add_agent", Keyed)
 _ROTATE_KEY = Script(__file__, "rotate_agent_key", Keyed)
 _UPDATE = Script(__file__, "update_agent", Agent)
+_REGISTER_SELF = Script(__file__, "register_self", Agent)
 _GET = Script(__file__, "get_agent", Agent)
 _LIST = Script(__file__, "list_agents", Directory)
 _UPDATE_CATALOG = Script(__file__, "update_catalog", Agent)
@@ -117,6 +122,11 @@ async def update(session: Session, agent: str, changes: ProfileChanges) -> Agent
     given = changes.model_dump(exclude_none=True)
     cleared = {field: False for field, value in given.items() if value == ""}
     return await session.run(_UPDATE, agent=agent, changes=given | cleared)
+
+
+async def register_self(session: Session, name: str | None, roles: list[str] | None) -> Agent:
+    """None keeps the name or the roles, and an empty name releases it."""
+    return await session.run(_REGISTER_SELF, name=name, roles=roles)
 
 
 async def get(session: Session, agent: str | None = None) -> Agent:

@@ -30,3 +30,8 @@ def checked_agent_name(text: str) -> str:
 
 def checked_roles(texts: list[str]) -> list[str]:
     return sorted({checked_name(text, "role").lower() for text in texts})
+
+
+def name_in(label: str) -> str | None:
+    """An agent without a name is labelled `agent:ID`."""
+    return None if label.startswith("agent:") else label

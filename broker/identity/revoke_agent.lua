@@ -7,7 +7,7 @@ local agent = addresses.lookup(args.agent) or addresses.agent(args.agent)
 if not agent.revoked_at then
   agents.update(agent, { revoked_at = now })
   deliveries.set(agent, nil)
-  if agent.name then write('HDEL', keys.agent_names(workspace.id), agent.name:lower()) end
+  agents.release_name(agent)
   estates.settle(agent)
   facts.publish(workspace.id, 'revoked', agent.id)
 end

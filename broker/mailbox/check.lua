@@ -3,7 +3,7 @@
 --   args: limit, since? (everything after this seq; without it, what is unfinished)
 --   returns: a page; parks if it is empty
 
-leases.return_lapsed(me.id)
+inboxes.settle(me.id)
 local list = args.since and feeds.after(keys.inbox, me.id, args.since, args.limit + 1)
   or records.first(messages, keys.open(me.id), args.limit + 1)
 local shown, has_more = pages.show(list, args.limit)

@@ -29,7 +29,7 @@ local function candidates()
   }, args.limit
 end
 
-leases.return_lapsed(me.id)
+inboxes.settle(me.id)
 local lists, limit = candidates()
 local expires_at, granted = now + args.lease_ms, false
 local claimed = pages.show(pages.in_order(lists), limit, function(message)
@@ -38,9 +38,6 @@ local claimed = pages.show(pages.in_order(lists), limit, function(message)
   granted = true
 end)
 
-if granted then due.no_later_than('leases', me.id, expires_at) end
-if #claimed == 0 then
-  local soonest = math.min(leases.next_lapse(me.id) or math.huge, turns.next_deadline(me) or math.huge)
-  hints.park(me.id, soonest < math.huge and soonest or nil)
-end
+if granted then inboxes.settle_by(me.id, expires_at) end
+if #claimed == 0 then hints.park(me.id, earliest(inboxes.next_lapse(me.id), turns.next_deadline(me))) end
 return { run_id = args.run_id, messages = claimed }

@@ -33,7 +33,7 @@ _CLAIM = Script(__file__, "claim", Claim)
 _ACK = Script(__file__, "ack", Acked)
 _EXTEND = Script(__file__, "extend", Changed)
 _RELEASE = Script(__file__, "release", Changed)
-_RETURN_LAPSED = Script(__file__, "return_lapsed", Nothing)
+_SETTLE = Script(__file__, "settle", Nothing)
 
 
 async def claim(
@@ -87,5 +87,5 @@ async def release(session: Session, run_id: str, message_ids: list[str] | None =
     return await session.run(_RELEASE, run_id=run_id, message_ids=message_ids)
 
 
-async def return_lapsed(session: Session, ids: list[str]) -> None:
-    await session.run(_RETURN_LAPSED, ids=ids)
+async def settle_inboxes(session: Session, ids: list[str]) -> None:
+    await session.run(_SETTLE, ids=ids)

@@ -28,6 +28,7 @@ class SentCounts(Model):
     acked: int = 0
     expired: int = 0
     returned: int = 0
+    retracted: int = 0
     dead: int = 0
 
 

@@ -8,8 +8,10 @@ from pydantic import JsonValue
 from bellpull.broker.identity.names import SYSTEM_NAME
 from bellpull.broker.model import Millis, Model, json_text
 
-Kind = Literal["message", "request", "reply", "task", "checkin_due", "bounce", "probe", "system"]
-State = Literal["pending", "claimed", "acked", "dead", "returned", "expired"]
+Kind = Literal[
+    "message", "request", "reply", "task", "checkin_due", "bounce", "probe", "system", "progress"
+]
+State = Literal["pending", "claimed", "acked", "dead", "returned", "retracted", "expired"]
 
 
 class Envelope(Model):
@@ -44,6 +46,11 @@ class Envelope(Model):
     acked_at: Millis | None = None
     answered_at: Millis | None = None
     ended_at: Millis | None = None
+    expires_at: Millis | None = None
+
+    @property
+    def was_read(self) -> bool:
+        return self.read_at is not None
 
 
 class Content(Model):

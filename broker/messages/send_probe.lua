@@ -8,8 +8,8 @@ local first = once.recall()
 if first then return first end
 
 local agent = addresses.agent(args.agent)
-if not agent.delivery then
-  refuse('delivery_none', agents.label(agent) .. ' has no delivery to test. Set one first.')
+if not deliveries.wakes(agent.delivery) then
+  refuse('delivery_none', agents.label(agent) .. ' has no webhook or local delivery to test. Set one first.')
 end
 
 local probe = notices.send(agent, {

@@ -16,6 +16,7 @@ class Draft(Content):
     task_id: str | None = None
     wake: bool = True
     ack_requested: bool = False
+    expires_in: int | None = None
 
 
 class Receipt(Model):
@@ -27,10 +28,13 @@ class Receipt(Model):
 class Sent(Model):
     envelope: Envelope
     receipts: list[Receipt]
+    # For each receipt, the address that found its recipient.
+    addresses: list[str]
     repeated: bool = False
 
 
 _SEND = Script(__file__, "send", Sent)
+_RETRACT = Script(__file__, "retract", Envelope)
 _SEND_PROBE = Script(__file__, "send_probe", Receipt)
 
 
@@ -44,3 +48,7 @@ async def send(
 async def send_probe(session: Session, agent: str, idempotency_key: str | None = None) -> Receipt:
     once = Once.of(idempotency_key, "probe", agent.lower())
     return await session.run(_SEND_PROBE, agent=agent, once=once)
+
+
+async def retract(session: Session, message_id: str) -> Envelope:
+    return await session.run(_RETRACT, id=message_id)

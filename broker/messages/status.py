@@ -1,5 +1,7 @@
 """Where a message stands, and why."""
 
+from math import inf
+
 from bellpull.broker.messages.models import Envelope
 from bellpull.broker.model import Millis, Model
 from bellpull.broker.store import Script, Session
@@ -7,9 +9,28 @@ from bellpull.broker.times import iso, spoken
 from bellpull.broker.wakes.outlook import Outlook
 
 
+class Push(Model):
+    state: str
+    error: str | None = None
+
+    def in_words(self, agent: str) -> str:
+        match self.state:
+            case "unknown":
+                return (
+                    f"Whether {agent} got it is unknown: {self.error}. It is not sent again, and "
+                    "blocks later requests until a reply, its deadline or `bellpull abandon`."
+                )
+            case "running" | "awaiting_reply":
+                return f"{agent} accepted it and has not answered yet."
+        if self.error:
+            return f"It has not reached {agent}, because {self.error}. It will be posted again."
+        return f"It is being posted to {agent}."
+
+
 class Status(Model):
     envelope: Envelope
     outlook: Outlook
+    push: Push | None = None
     now: Millis
     request_status: str | None = None
     requests_ahead: int
@@ -18,6 +39,8 @@ class Status(Model):
     def why(self) -> str:
         message = self.envelope
         to = message.to_name
+        if self.push and not self.requests_ahead:
+            return self.push.in_words(to)
         match message.state:
             case "pending":
                 return self._why_pending()
@@ -35,7 +58,9 @@ class Status(Model):
                     "The owner can redrive or purge it."
                 )
             case "returned":
-                return f"It was returned, because {to} was archived."
+                return f"It was returned, because {to} was archived or could not take it."
+            case "retracted":
+                return f"It was retracted {self._ago(message.ended_at)}, unread."
             case "expired":
                 return f"It expired {self._ago(message.ended_at)}, before {to} finished with it."
 
@@ -49,7 +74,7 @@ class Status(Model):
     def _why_pending(self) -> str:
         message = self.envelope
         to = message.to_name
-        if self.request_status == "expired":
+        if self.request_status == "expired" or (message.expires_at or inf) <= self.now:
             return "Its deadline has passed, so it will not be handed out."
         if self.requests_ahead:
             return f"It is queued behind {self.requests_ahead} earlier request(s) to {to}."

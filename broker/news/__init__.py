@@ -1,7 +1,7 @@
 """The inbox as a feed: what an agent received and sent, in one numbering."""
 
 from bellpull.broker.messages.models import Message
-from bellpull.broker.model import LuaList, Millis, Model
+from bellpull.broker.model import LuaList, Millis, Model, Nothing
 from bellpull.broker.store import Script, Session
 
 
@@ -19,6 +19,7 @@ class Feed(Model):
 
 
 _READ_UNREAD = Script(__file__, "read_unread", Feed)
+_NOTE_PROGRESS = Script(__file__, "note_progress", Nothing)
 _READ_AFTER = Script(__file__, "read_after", Feed)
 
 
@@ -38,3 +39,7 @@ async def read_after(
     return await session.wait(
         wait_seconds, _READ_AFTER, since_id=since_id, since_ms=since_ms, limit=limit, agent=agent
     )
+
+
+async def note_progress(session: Session, text: str, about: str | None = None) -> None:
+    await session.run(_NOTE_PROGRESS, text=text, about=about)

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- An agent's inbox and outbox after a cursor, as one feed. Finishes nothing. In a teammate's feed,
+-- An agent's inbox, outbox and notes after a cursor, as one feed. Finishes nothing. In a teammate's feed,
 -- the caller sees the content only of what it sent or received itself.
 --   args: limit, since_id, since_ms? (a time in place of since_id), agent? (the caller, if absent)
 --   returns: a page; parks if it is empty
@@ -14,6 +14,7 @@ local function after(seq, count)
   return pages.in_order({
     feeds.after(keys.inbox, agent.id, seq, count),
     feeds.after(keys.outbox, agent.id, seq, count),
+    feeds.after(keys.notes, agent.id, seq, count),
   }, seq_of)
 end
 
@@ -35,6 +36,7 @@ local function withhold(message)
   return envelope
 end
 
+inboxes.settle(agent.id)
 local cursor = args.since_ms and cursor_at(args.since_ms) or args.since_id
 local shown, has_more = pages.show(after(cursor, args.limit + 1), args.limit)
 if #shown == 0 then hints.park(agent.id) end

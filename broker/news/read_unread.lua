@@ -3,6 +3,7 @@
 --   args: limit
 --   returns: a page; parks if it is empty
 
+inboxes.settle(me.id)
 local unread = records.first(messages, keys.unread(me.id), args.limit + 1)
 local shown, has_more = pages.show(unread, args.limit, function(message)
   if message.kind == 'request' then requests.expire_if_overdue(requests.get(message.id)) end

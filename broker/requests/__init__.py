@@ -13,14 +13,14 @@ from bellpull.broker.store import Once, Script, Session
 from bellpull.broker.store.script import Reply
 from bellpull.broker.store.session import CallerLeft
 
-RequestStatus = Literal["pending", "completed", "failed", "expired"]
+RequestStatus = Literal["pending", "completed", "failed", "expired", "unknown", "abandoned"]
 
 
 class Request(Model):
     id: str
     to_name: str
     status: RequestStatus
-    # While pending: queued, running, awaiting_reply or needs_info.
+    # While pending: queued, dispatching, running, awaiting_reply or needs_info.
     progress: str | None = None
     question: str | None = None
     # The latest outcome and what it said. It differs from `status` after a late answer.
@@ -45,6 +45,7 @@ _AWAIT = Script(__file__, "await", Request)
 _STOP_WAITING = Script(__file__, "stop_waiting", Nothing)
 _LOOK = Script(__file__, "look", Request)
 _ANSWER = Script(__file__, "answer", Request)
+_ABANDON = Script(__file__, "abandon", Request)
 _EXPIRE = Script(__file__, "expire", Nothing)
 
 
@@ -120,6 +121,10 @@ async def answer(session: Session, request_id: str, result: JsonValue) -> Reques
 
 async def fail(session: Session, request_id: str, error: str) -> Request:
     return await session.run(_ANSWER, id=request_id, outcome="failed", content=Content(body=error))
+
+
+async def abandon(session: Session, request_id: str) -> Request:
+    return await session.run(_ABANDON, id=request_id)
 
 
 async def expire(session: Session, ids: list[str]) -> None:

@@ -4,10 +4,9 @@
 --   returns: the request; parks while it is pending
 --   refuses: not_found
 
-local request = requests.get(messages.visible(args.id).id)
-if not request then refuse('not_found', 'That id is a plain message, not a request.') end
+local request = requests.visible(args.id)
 if me and request.from_id == me.id then return requests.collect(request) end
 
 requests.expire_if_overdue(request)
-if request.status == 'pending' then hints.park(request.id, request.deadline_at) end
+requests.park_while_pending(request)
 return requests.view(request)

@@ -54,6 +54,11 @@ local function map(list, transform)
   return results
 end
 
+-- The earlier of two times, either of which may be nil.
+local function earliest(a, b)
+  return a and b and math.min(a, b) or a or b
+end
+
 local function merged(base, extra)
   local result = {}
   for field, value in pairs(base) do result[field] = value end

@@ -5,7 +5,7 @@
 
 local task = tasks.assigned_to_me(args.ref)
 local sender = { agents.get(task.from_id) }
-admission.check(sender)
+admission.check(sender, task.from_id)
 
 admission.charge(sender)
 task_events.ask(task, args.question)

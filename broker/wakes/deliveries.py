@@ -10,7 +10,7 @@ from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.store import KeyKind, Script, Session
 from bellpull.broker.wakes import guard
-from bellpull.broker.wakes.models import Auth, Delivery
+from bellpull.broker.wakes.models import Auth, Delivery, Mode
 
 _SET = Script(__file__, "set_delivery", agents.Agent)
 
@@ -35,7 +35,7 @@ async def set_delivery(
     )
 
 
-async def checked_webhook(session: Session, url: str, auth: Auth) -> Delivery:
+async def checked_url(session: Session, mode: Mode, url: str, auth: Auth) -> Delivery:
     """Refuses what could never be posted. A name's addresses are checked at each connection."""
     by_owner = session.caller is not None and session.caller.key.kind == KeyKind.OWNER
     may_be_private = by_owner and (await agents.authenticate(session)).workspace.allow_private_urls
@@ -43,9 +43,11 @@ async def checked_webhook(session: Session, url: str, auth: Auth) -> Delivery:
     with suppress(ValueError):
         address = ip_address("127.0.0.1" if host == "localhost" else host)
         if why := guard.objection(address, may_be_private, session.store.settings.webhook_allow):
-            raise Refusal(Code.INVALID_WEBHOOK_URL, f"The webhook's host is {why}.")
+            raise Refusal(Code.INVALID_WEBHOOK_URL, f"The URL's host is {why}.")
+    if mode == "hermes" and re.search("[?#]", url):
+        raise Refusal(Code.INVALID_WEBHOOK_URL, "Give Hermes's base URL, without a query.")
     _check_auth(auth)
-    return Delivery(mode="webhook", url=url, auth_type=auth.type, may_be_private=may_be_private)
+    return Delivery(mode=mode, url=url, auth_type=auth.type, may_be_private=may_be_private)
 
 
 def _host_of(url: str) -> str:
@@ -56,7 +58,7 @@ def _host_of(url: str) -> str:
             return parts.hostname
     raise Refusal(
         Code.INVALID_WEBHOOK_URL,
-        "A webhook's URL must be http(s)://HOST/PATH in ASCII. A password belongs in `auth`.",
+        "The URL must be http(s)://HOST/PATH in ASCII. A password belongs in `auth`.",
     )
 
 

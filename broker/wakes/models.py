@@ -8,10 +8,20 @@ from pydantic import Field
 from bellpull.broker.model import Millis, Model
 
 Presence = Literal["idle", "busy", "blocked", "offline", "unknown"]
+Mode = Literal["none", "webhook", "local", "hermes", "routine"]
 Driver = Literal["tmux", "herdr", "orca", "paseo"]
 AuthType = Literal["none", "bearer", "headers", "hmac"]
 Reason = Literal[
-    "message", "task", "result", "question", "failure", "checkin", "lapsed", "launch", "test"
+    "message",
+    "task",
+    "result",
+    "question",
+    "failure",
+    "checkin",
+    "lapsed",
+    "launch",
+    "test",
+    "unnamed",
 ]
 Deferral = Literal[
     "busy", "dialog", "draft", "copy_mode", "shell", "ambiguous", "not_here", "unavailable"
@@ -21,12 +31,14 @@ Deferral = Literal[
 _NOTICE = "You have new mail on bellpull. Call read_news to see it."
 _OTHER_NOTICES = {
     "lapsed": "Your lease on bellpull mail has lapsed. Call mailbox_claim to take it again.",
+    "unnamed": "You have new mail on bellpull but no name. Claim one with mail_register, then "
+    "read the mail and reply, so that its sender learns your name.",
     "launch": "You have unfinished work on bellpull. Call whoami to see it.",
 }
 
 
 class Delivery(Model):
-    mode: Literal["none", "webhook", "local"] = "none"
+    mode: Mode = "none"
     url: str | None = Field(None, repr=False)
     auth_type: AuthType | None = None
     # The URL was set by the owner of a workspace that allows private ones.
@@ -47,20 +59,29 @@ class Auth(Model):
     secret: str | None = Field(None, repr=False)
 
 
-class Wake(Model):
+class Outgoing(Model):
+    """Something that is to go out through an agent's delivery."""
+
+    delivery: Delivery
+    auth_json: str | None = Field(None, repr=False)
+
+    @property
+    def url(self) -> str:
+        return self.delivery.url or ""
+
+    @property
+    def auth(self) -> Auth:
+        return Auth.model_validate_json(self.auth_json or "{}")
+
+
+class Wake(Outgoing):
     id: str
     agent_id: str
     agent_name: str
     reason: Reason
     task_id: str | None = None
     created_at: Millis
-    delivery: Delivery
-    auth_json: str | None = Field(None, repr=False)
 
     @property
     def notice(self) -> str:
         return _OTHER_NOTICES.get(self.reason, _NOTICE)
-
-    @property
-    def auth(self) -> Auth:
-        return Auth.model_validate_json(self.auth_json or "{}")

@@ -28,6 +28,10 @@ class Outlook(Model):
     def in_words(self, agent: str) -> str:
         if self.mode is None:
             return f"{agent} has no delivery set, so it sees it when it next looks."
+        if self.mode in ("hermes", "routine"):
+            return (
+                f"{agent}'s delivery carries only new requests, so it sees it when it next looks."
+            )
         if self.due_at is None:
             if self.failure and not self.muted:
                 return f"Waking {agent} failed and was given up: {self.failure}."

@@ -17,7 +17,7 @@ local presence = announce and args.announce == 'waking' and 'busy' or args.prese
 if announce and presence == 'busy' then bells.tell(bell, tallies.get(me.id).seq, bell.lapses) end
 presences.report_by_hook(me.id, presence)
 
-if args.launched and me.delivery and agenda.has_work(me.id) then
+if args.launched and deliveries.wakes(me.delivery) and agenda.has_work(me.id) then
   bells.update(bell, { launched = true })
   wakes.ring(me, now)
 end

@@ -27,7 +27,7 @@ end
 
 function checkins.change(checkin, fields)
   checkins.update(checkin, merged(fields, { updated_at = now }))
-  local at = checkin.next_fire_at and math.min(checkin.next_fire_at, checkin.ttl_expires_at or math.huge)
+  local at = checkin.next_fire_at and earliest(checkin.next_fire_at, checkin.ttl_expires_at)
   due.set('checkin', checkin.id, at)
 end
 

@@ -33,6 +33,7 @@ def send(
     reply_to: Annotated[str | None, typer.Option(metavar="ID", help="What this answers.")] = None,
     task: Annotated[str | None, typer.Option(help="The task whose thread it joins.")] = None,
     wake: Annotated[bool, typer.Option(help="Whether to wake the recipient.")] = True,
+    expires_in: Annotated[str | None, typer.Option(help="Drop it after this, such as 1h.")] = None,
     key: Key = None,
     agent: As = None,
     as_json: Json = False,
@@ -45,6 +46,7 @@ def send(
         task_id=task,
         in_reply_to=reply_to,
         wake=wake,
+        expires_in=expires_in,
         idempotency_key=key,
     )
     lines = (f"Stored {row.id} for {row.to}. {_WAKE_WORDS[row.wake]}" for row in sent.sent)
@@ -61,7 +63,7 @@ def talk_to(
     agent: As = None,
     as_json: Json = False,
 ) -> None:
-    """Ask an agent and wait. Exits 0 if answered, 2 if still pending, 3 if failed or expired."""
+    """Ask an agent and wait. Exits 0 if answered, 2 if still pending, otherwise 3."""
     client = Client.for_agent(agent)
     text = text_or_stdin(message)
     until = time.monotonic() + wait
@@ -98,7 +100,7 @@ def _in_words(outcome: Outcome) -> str:
     if outcome.status == "pending":
         return f"No answer yet. Keep waiting with: bellpull wait {outcome.request_id}"
     if outcome.error is not None:
-        return f"The request {outcome.status}: {outcome.error}"
+        return f"{outcome.status.capitalize()}: {outcome.error}"
     answer = outcome.result if isinstance(outcome.result, str) else json.dumps(outcome.result)
     return f"After the deadline: {answer}" if outcome.late else answer
 
@@ -117,6 +119,17 @@ def reply(
     output.show(
         recorded, "Recorded, after the deadline." if recorded.late else "Recorded.", as_json
     )
+
+
+@app.command()
+def abandon(
+    request_id: str,
+    agent: As = None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    as_json: Json = False,
+) -> None:
+    """Give up on a request whose delivery is unknown, so that its recipient gets the next."""
+    output.show(agent_or_owner(agent, workspace).abandon(request_id), "Abandoned.", as_json)
 
 
 @app.command()

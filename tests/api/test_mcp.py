@@ -118,3 +118,15 @@ def test_what_cannot_be_a_call_is_refused_over_http(broker, alice, bob):
         call("x" * 2**20)
     with broker.refuses(400, "validation_error"):
         call("x", path="/mcp?tools=cor")
+
+
+async def test_mail_tools_always_end_with_the_count_and_remind_the_nameless(broker, alice):
+    kid = broker.agent(None)
+    alice.send_message(to=f"agent:{kid.id}", body="x")
+    async with connected(kid, "/mcp?tools=mail") as client:
+        assert "not urgent" in client.instructions
+        refused = await client.call_tool("mail_list")
+        named = await client.call_tool("mail_register", {"name": "kid"})
+    assert json.loads(refused.content[0].text)["error"] == "name_required"
+    assert refused.content[-1].text.startswith("Unread: 1 (you cannot read mail until")
+    assert named.content[-1].text == "Unread: 1"

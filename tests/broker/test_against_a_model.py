@@ -137,7 +137,7 @@ class Trial:
         self.broker.advance(TICK)
         session = self.broker.session
         self.broker.run(requests.expire(session, ids(self.model.open())))
-        self.broker.run(leases.return_lapsed(session, [self.bob.id]))
+        self.broker.run(leases.settle_inboxes(session, [self.bob.id]))
         self.model.pass_time()
 
     def step(self):

@@ -59,8 +59,8 @@ def test_results_are_typed(alice, bob):
     assert b.update_catalog({"role": "qa"}).catalog == a.list_agents().agents[1].catalog
 
 
-@pytest.mark.parametrize("name", tools.TOOLS)
-def test_every_tool_has_a_method_with_its_arguments(name):
+@pytest.mark.parametrize("name", tools.listed("core,mailbox,board"))
+def test_each_native_tool_has_a_method_with_its_arguments(name):
     parameters = set(inspect.signature(getattr(Client, name)).parameters) - {"self"}
     assert parameters == set(tools.TOOLS[name].input.model_fields)
 

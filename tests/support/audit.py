@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 RECORDS = {"workspace", "credential", "agent", "tally", "content", "message", "request"}
-RECORDS |= {"bell", "wake", "presence", "task", "checkin"}
+RECORDS |= {"bell", "wake", "presence", "task", "checkin", "push"}
 # These cannot be worked out from the records.
 UNCHECKED = {"format", "clock", "workspace-names", "catalog", "issued", "once", "due", "facts"}
 UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count"}
@@ -20,6 +20,7 @@ def audit(dump):
         _index_agents,
         _index_messages,
         _index_requests,
+        _index_pushes,
         _index_wakes,
         _index_tasks,
         _index_checkins,
@@ -54,8 +55,9 @@ def _index_agents(records):
 def _index_messages(records):
     for id, message in records["message"].items():
         to, seq, state = message["to_id"], message["seq"], message["state"]
-        yield f"inbox:{to}", seq, id
-        if "from_id" in message:
+        if state != "retracted":
+            yield f"{'notes' if message['kind'] == 'progress' else 'inbox'}:{to}", seq, id
+        if state != "retracted" and "from_id" in message:
             yield f"outbox:{message['from_id']}", message["sent_seq"], id
         if state == "dead":
             yield f"dead:{message['workspace_id']}", id, message["ended_at"]
@@ -82,6 +84,8 @@ def _open_places(message):
         yield f"ready-{'waking' if 'wake' in message else 'quiet'}:{to}", seq
     if "shown_with_task" in message:
         yield f"task-items:{message['task_id']}:{to}", seq
+    if "expires_at" in message:
+        yield f"expiring:{to}", message["expires_at"]
     if "lapse_number" in message:
         yield f"lapsed:{to}", message["lapse_number"]
     if "wake" in message and "read_at" not in message:
@@ -99,6 +103,13 @@ def _index_requests(records):
                 yield f"waits:{request['from_id']}", id, until
         else:
             assert records["message"][id]["state"] not in ("pending", "claimed")
+
+
+def _index_pushes(records):
+    for id, push in records["push"].items():
+        assert records["message"][id]["state"] in ("pending", "claimed")
+        if "line_place" in push:
+            yield f"push-line:{push['agent_id']}", id, push["line_place"]
 
 
 def _index_wakes(records):
@@ -173,6 +184,7 @@ def _audit_due_rows(records, rows):
         id for id, checkin in records["checkin"].items() if "closed_at" not in checkin
     }
     assert waiting_for("facts") == set(records["facts"])
-    assert waiting_for("leases") >= set(records["leased"])
+    assert waiting_for("inbox") >= {*records["leased"], *records["expiring"]}
+    assert waiting_for("push") == {id for id, push in records["push"].items() if "due_at" in push}
     revoked = {id for id, agent in records["agent"].items() if "revoked_at" in agent}
     assert waiting_for("estate") >= revoked & set(records["open"])

@@ -24,11 +24,12 @@ function addresses.agent(address)
 end
 
 -- The holders of a role that are nearest to the caller, who is never among them.
+-- Nor are those that the caller may not reach.
 local function holders(role)
   local near = { worktree = {}, project = {}, workspace = {} }
   for _, id in ipairs(read('ZRANGE', keys.role(workspace.id .. ':' .. role), 0, -1)) do
     local agent = agents.get(id)
-    if agent ~= me then
+    if agent ~= me and agents.admits_caller(agent) then
       table.insert(near.workspace, agent)
       for _, label in ipairs({ 'worktree', 'project' }) do
         if me[label] and agent[label] == me[label] then table.insert(near[label], agent) end
@@ -48,17 +49,17 @@ local function expand(address)
   return role and holders(role) or { addresses.agent(address) }
 end
 
--- Everyone whom the addresses name, once each.
+-- Everyone whom the addresses name, once each, and the address that first named each.
 function addresses.everyone(list)
-  local found, seen = {}, {}
+  local found, via, seen = {}, {}, {}
   check_limit('too_large', 'recipient_limit', #list, 'That is too many recipients.')
   for _, address in ipairs(list) do
     for _, agent in ipairs(expand(address)) do
-      if not seen[agent] then found[#found + 1], seen[agent] = agent, true end
+      if not seen[agent] then found[#found + 1], via[#via + 1], seen[agent] = agent, address, true end
     end
     check_limit('too_large', 'recipient_limit', #found, 'That is too many recipients.')
   end
-  return found
+  return found, via
 end
 
 function addresses.one(address)

@@ -18,6 +18,57 @@ function agents.check_name_is_free(name)
   end
 end
 
+function agents.take_name(agent)
+  if agent.name then write('HSET', keys.agent_names(agent.workspace_id), agent.name:lower(), agent.id) end
+end
+
+function agents.release_name(agent)
+  if agent.name then write('HDEL', keys.agent_names(agent.workspace_id), agent.name:lower()) end
+end
+
+function agents.check_named()
+  if me.name then return end
+  local unread = read('ZCARD', keys.unread(me.id))
+  refuse('name_required',
+    ('You have %d unread, and need a name to read mail. Claim one with mail_register.'):format(unread),
+    { unread = unread })
+end
+
+-- `allow_from` is a set of ids, so that it follows an agent's renaming and not its name's next holder.
+function agents.admits_caller(agent)
+  return not me or agent == me or not agent.allow_from or agent.allow_from[me.id] == true
+end
+
+-- Refuses, or gives the fields for `agents.change`. `*` among `allow_from` admits everyone.
+function agents.checked_changes(changes)
+  if not changes.allow_from then return changes end
+  local ids = {}
+  for _, address in ipairs(changes.allow_from) do
+    if address == '*' then return merged(changes, { allow_from = false }) end
+    ids[addresses.agent(address).id] = true
+  end
+  return merged(changes, { allow_from = ids })
+end
+
+function agents.change(agent, fields)
+  agents.update(agent, fields)
+  if fields.wake_budget then wakes.reconsider(agent.id) end
+  if fields.concurrency then
+    hints.send(agent.id)
+    pushes.advance(agent)
+  end
+end
+
+local function allowed_labels(agent)
+  local labels = {}
+  for id in pairs(agent.allow_from) do
+    local allowed = agents.get(id)
+    if not allowed.revoked_at then labels[#labels + 1] = agents.label(allowed) end
+  end
+  table.sort(labels)
+  return labels
+end
+
 -- Gives the agent a new key. Its old one stops working.
 function agents.issue_key(agent, digest)
   if agent.credential_id then credentials.delete(credentials.get(agent.credential_id)) end
@@ -31,6 +82,8 @@ function agents.view(agent)
     presence = presences.of(agent.id),
     wake_budget = agent.wake_budget or limits.wake_budget,
     label = agents.label(agent),
+    allow_from = agent.allow_from and allowed_labels(agent),
+    admits_caller = agents.admits_caller(agent),
     active_at = tallies.get(agent.id).active_at,
     catalog_fields = read('HGETALL', keys.catalog(agent.id)),
   })

@@ -48,3 +48,8 @@ function credentials.authenticate()
   if credential.kind == 'join_code' then check_join_code() end
   check_claims()
 end
+
+-- Lets a worker's script speak for an agent, or for nobody again.
+function credentials.act_as(agent)
+  me, workspace = agent, agent and workspaces.get(agent.workspace_id)
+end

@@ -1,4 +1,4 @@
--- A lease gives one run a message until a time. One due row per inbox covers all its leases.
+-- A lease gives one run a message until a time.
 
 function leases.grant(message, run_id, expires_at)
   messages.update(message, {
@@ -15,6 +15,7 @@ end
 -- Puts a message back in its original place.
 function leases.put_back(message, fields)
   messages.update(message, merged({ state = 'pending', lease_expires_at = false }, fields))
+  if message.expires_at then inboxes.settle_by(message.to_id, message.expires_at) end
   hints.send(message.to_id)
 end
 
@@ -37,19 +38,10 @@ local function bury(message)
 end
 
 -- The run id stays, so that a slow holder can still ack what nobody else has taken.
-local function lapse(message)
+function leases.lapse(message)
   if task_events.after_lease(message) then return end
   leases.offer_again(message, { lapses = (message.lapses or 0) + 1 })
   if message.lapses >= limits.lapse_limit then bury(message) end
-end
-
-function leases.next_lapse(agent_id)
-  return tonumber(read('ZRANGE', keys.leased(agent_id), 0, 0, 'WITHSCORES')[2])
-end
-
-function leases.return_lapsed(agent_id)
-  local ids = read('ZRANGE', keys.leased(agent_id), '-inf', now, 'BYSCORE', 'LIMIT', 0, 5 * BATCH)
-  for _, message in ipairs(map(ids, messages.get)) do lapse(message) end
 end
 
 function leases.held_by(run_id)
@@ -73,7 +65,7 @@ end
 
 -- The messages that a run still holds, of `ids` or else of all.
 function leases.still_held(run_id, ids)
-  leases.return_lapsed(me.id)
+  inboxes.settle(me.id)
   if not ids then return leases.held_by(run_id), {} end
   return leases.sift(ids, function(message)
     if message.state ~= 'claimed' or message.run_id ~= run_id then return 'lease_lost' end

@@ -6,7 +6,7 @@ local function used_in_window(tally)
   return tally.window_ends_at > now and tally.sent_in_window or 0
 end
 
-local function check_rate(count)
+function admission.check_rate(count)
   local tally = tallies.get(me.id)
   if used_in_window(tally) + count <= limits.rate_limit then return end
   local wait = math.max(math.ceil((tally.window_ends_at - now) / 1000), 1)
@@ -16,15 +16,24 @@ local function check_rate(count)
     { limit = 'BELLPULL_RATE_LIMIT', max = limits.rate_limit, retry_after_seconds = wait })
 end
 
-function admission.check(recipients)
+function admission.check_allowed(recipient)
+  if not agents.admits_caller(recipient) then
+    refuse('not_allowed',
+      ('The owner lets only certain agents reach %s. Ask the owner to add you.'):format(agents.label(recipient)))
+  end
+end
+
+-- `invited_by` is the id of a recipient whose `allow_from` does not apply, because it asked for this.
+function admission.check(recipients, invited_by)
   for _, recipient in ipairs(recipients) do
     if recipient == me then
       refuse('invalid_recipient', 'You cannot send to yourself. Name another agent.')
     end
+    if recipient.id ~= invited_by then admission.check_allowed(recipient) end
     check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
       agents.label(recipient) .. ' has too much unread mail; try again when it has read some.')
   end
-  if #recipients > 0 then check_rate(#recipients) end
+  if #recipients > 0 then admission.check_rate(#recipients) end
 end
 
 function admission.charge(recipients)

@@ -28,6 +28,10 @@ function contents.get(id)
   return content
 end
 
+function contents.subject(id)
+  return read('HGET', keys.content(id), 'subject') or nil
+end
+
 function contents.size(id)
   return read('HSTRLEN', keys.content(id), 'body') + read('HSTRLEN', keys.content(id), 'data_json')
 end

@@ -1,4 +1,4 @@
--- An agent's inbox and outbox are streams of message ids. They share one numbering, 1, 2, 3…
+-- An agent's inbox, outbox and notes are streams of message ids. They share one numbering, 1, 2, 3…
 
 function feeds.append(stream_of, agent_id, message_id)
   local seq = tallies.next_seq(agent_id)
@@ -6,14 +6,27 @@ function feeds.append(stream_of, agent_id, message_id)
   return seq
 end
 
-function feeds.remove(stream_of, agent_id, seq)
+function feeds.withdraw(stream_of, agent_id, seq)
   write('XDEL', stream_of(agent_id), seq .. '-0')
+end
+
+-- Unlike a withdrawal, this is a loss that older cursors are told of.
+function feeds.remove(stream_of, agent_id, seq)
+  feeds.withdraw(stream_of, agent_id, seq)
   local tally = tallies.get(agent_id)
   tallies.update(tally, { removed_seq = math.max(tally.removed_seq, seq) })
+end
+
+local function message_of(entry)
+  return messages.get(entry[2][2])
+end
+
+function feeds.newest(stream_of, agent_id, count)
+  return map(read('XREVRANGE', stream_of(agent_id), '+', '-', 'COUNT', count), message_of)
 end
 
 -- Up to `count` messages after `seq`, oldest first.
 function feeds.after(stream_of, agent_id, seq, count)
   local entries = read('XRANGE', stream_of(agent_id), ('%d'):format(seq + 1), '+', 'COUNT', count)
-  return map(entries, function(entry) return messages.get(entry[2][2]) end)
+  return map(entries, message_of)
 end

@@ -3,7 +3,7 @@
 --   pending ──claim──► claimed ──ack──► acked
 --     ▲ │                │  └─last lapse─► dead
 --     └─┼─lapse, release─┘
---       └─► acked (read or replied to) | returned | expired
+--       └─► acked (read or replied to) | returned | retracted | expired
 
 local function offered_from(message)
   if message.wake then return keys.ready_waking(message.to_id) end
@@ -22,6 +22,7 @@ local function add_open_places(at, message)
   end
   if message.shown_with_task then at[keys.task_items(message.task_id .. ':' .. to)] = seq end
   if not message.takes_turn then at[offered_from(message)] = seq end
+  at[keys.expiring(to)] = message.expires_at
   if message.lapse_number then at[keys.lapsed(to)] = message.lapse_number end
   if message.read_at then
     at[keys.read_unfinished] = message.read_at
@@ -91,8 +92,30 @@ function messages.deliver(from, to, fields, wake_at)
   contents.hold(message.content_id)
   count_receipt(message, 1)
   hints.send(to.id)
+  if message.expires_at then inboxes.settle_by(to.id, message.expires_at) end
   if message.wake then wakes.on_message(to, message, wake_at) end
   return message
+end
+
+-- Stores a note in the caller's own news.
+function messages.note(content, fields)
+  local id, label = new_id(), agents.label(me)
+  local note = stored.create(merged(fields, {
+    id = id,
+    workspace_id = workspace.id,
+    kind = 'progress',
+    from_name = label,
+    to_id = me.id,
+    to_name = label,
+    seq = feeds.append(keys.notes, me.id, id),
+    thread_id = id,
+    content_id = contents.create(content),
+    state = 'acked',
+    created_at = now,
+    read_at = now,
+    ended_at = now,
+  }))
+  contents.hold(note.content_id)
 end
 
 function messages.finish(message, state)
@@ -105,6 +128,7 @@ function messages.finish(message, state)
   })
   -- The next request in line can now be claimed.
   if message.takes_turn then hints.send(message.to_id) end
+  if message.kind == 'request' then pushes.close(message.id) end
   if state == 'acked' and message.ack_requested and not message.answered_at then
     notices.tell_sender(message, { kind = 'system', body = message.to_name .. ' acked your message.' })
   end
@@ -125,7 +149,7 @@ end
 
 function messages.remove(message)
   if message.ack_once_key then write('DEL', message.ack_once_key) end
-  feeds.remove(keys.inbox, message.to_id, message.seq)
+  feeds.remove(message.kind == 'progress' and keys.notes or keys.inbox, message.to_id, message.seq)
   if message.from_id then feeds.remove(keys.outbox, message.from_id, message.sent_seq) end
   if message.kind == 'request' then requests.remove(requests.get(message.id)) end
   contents.let_go(message.content_id)
@@ -147,7 +171,7 @@ function messages.hand_over(message)
 end
 
 function messages.involves_me(message)
-  return me ~= nil and (message.to_id == me.id or message.from_id == me.id)
+  return me ~= nil and (message.from_id == me.id or (message.to_id == me.id and message.state ~= 'retracted'))
 end
 
 -- A message that the caller sent or received, or any in the workspace for its owner.
@@ -157,4 +181,10 @@ function messages.visible(id)
     return message
   end
   refuse('not_found', 'No message that you sent or received has that id.', { id = id })
+end
+
+function messages.received(id)
+  local message = messages.visible(id)
+  if message.to_id ~= me.id then refuse('not_found', 'You sent that message; you did not receive it.', { id = id }) end
+  return message
 end

@@ -17,7 +17,10 @@ function sending.plan(recipients, draft, original)
   end
   plan.task = threads.joined_by(recipients, draft, original)
   contents.check_size(draft, plan.answers and 'answer_limit' or 'body_limit')
-  admission.check(plan.charged)
+  -- Whoever wrote to the caller, or shares unfinished work with it, has invited an answer.
+  local invited = original and original.to_id == me.id and not original.answered_at and original.from_id
+  if plan.task and not tasks.is_finished(tasks.status(plan.task)) then invited = recipients[1].id end
+  admission.check(plan.charged, invited)
   return plan
 end
 
@@ -46,6 +49,7 @@ function sending.commit(plan)
       content_id = content_id,
       wake = draft.wake,
       ack_requested = draft.ack_requested,
+      expires_at = draft.expires_in and now + draft.expires_in * 1000,
       in_reply_to = original and original.id,
       thread_id = original and original.thread_id or draft.thread_id,
     }, plan.task and threads.speak(plan.task) or {}))
@@ -56,6 +60,22 @@ end
 
 -- What a sender is told of one copy. It is never promised a wake that will not come.
 function sending.receipt(message)
-  local outlook = agents.get(message.to_id).delivery and 'queued' or 'no_delivery'
+  local outlook = deliveries.can_carry(agents.get(message.to_id).delivery, message) and 'queued' or 'no_delivery'
   return { id = message.id, to = message.to_name, wake = message.wake and outlook or 'not_requested' }
+end
+
+-- What is kept of a send for its idempotency key: each copy's receipt, and the address that found it.
+function sending.remember(sent, via)
+  local summary = { receipts = map(sent, sending.receipt), addresses = via }
+  contents.remember_once(sent[1].content_id, merged(summary, { repeated = true }))
+  return summary
+end
+
+function sending.result(summary)
+  -- On a repeat, some copies may have been removed since, but the key lasts only while one is left.
+  for _, receipt in ipairs(summary.receipts) do
+    local message = messages.get(receipt.id)
+    if message then return merged(summary, { envelope = message }) end
+  end
+  refuse('not_found', 'What this idempotency key sent has since been removed.')
 end

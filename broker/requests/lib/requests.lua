@@ -31,6 +31,7 @@ function requests.open(recipient, content, deadline_ms, wait_ms, fields)
   local message = messages.deliver(me, recipient, merged(
     { id = id, request_id = id, kind = 'request', content_id = contents.create(content), wake = true }, fields))
   due.set('deadline', id, now + deadline_ms)
+  if pushes.is_for(recipient.delivery) then pushes.open(recipient, message) end
   return requests.create({
     id = id,
     from_id = me.id,
@@ -108,6 +109,10 @@ function requests.fail(request, reason, message_state)
   end
 end
 
+function requests.abandon(request)
+  end_unanswered(request, 'abandoned', 'It was abandoned while its delivery was unknown.', 'expired')
+end
+
 -- The recipient's answer: `outcome` is 'completed' or 'failed'. Returns the message that carries it.
 function requests.answer(request, outcome, content_id)
   requests.expire_if_overdue(request)
@@ -140,6 +145,20 @@ function requests.mine(id, side)
     .. 'to reply to other mail, use send_message with in_reply_to.', { request_id = id })
 end
 
+-- A request of which the caller is either party, or any in the workspace for its owner.
+function requests.visible(id)
+  local request = requests.get(messages.visible(id).id)
+  if not request then refuse('not_found', 'That id is a plain message, not a request.') end
+  return request
+end
+
+-- Waiting cannot help while its delivery is unknown.
+function requests.park_while_pending(request)
+  if request.status == 'pending' and not pushes.is_unknown(request.id) then
+    hints.park(request.id, request.deadline_at)
+  end
+end
+
 -- The request that an idempotency key made, for a repeat of that call.
 function requests.rejoin(id, wait_ms)
   local request = requests.mine(id, 'from_id')
@@ -155,13 +174,18 @@ end
 
 local function progress(request)
   if questioning_task(request) then return 'needs_info' end
-  local asked = messages.get(request.id)
+  local asked, push = messages.get(request.id), pushes.get(request.id)
+  if push then return push.state end
   if asked.state == 'claimed' then return 'running' end
   return asked.read_at and 'awaiting_reply' or 'queued'
 end
 
 function requests.view(request)
   local task = questioning_task(request)
+  if pushes.is_unknown(request.id) then
+    local doubt = ('Whether %s got the request is unknown: %s.'):format(request.to_name, pushes.get(request.id).error)
+    return merged(request, { status = 'unknown', content = { body = doubt } })
+  end
   return merged(request, {
     progress = request.status == 'pending' and progress(request) or nil,
     question = task and contents.get(task.question_id).body,
@@ -177,8 +201,8 @@ function requests.collect(request)
   if task then
     messages.hand_over(task.question_item_id and messages.get(task.question_item_id))
     if request.waiting_until then deadlocks.note_wait(request, 0) end
-  elseif request.status == 'pending' then
-    hints.park(request.id, request.deadline_at)
+  else
+    requests.park_while_pending(request)
   end
   for _, id in ipairs(request.outcome_ids) do messages.hand_over(messages.get(id)) end
   return requests.view(request)

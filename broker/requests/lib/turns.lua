@@ -22,7 +22,7 @@ end
 function turns.next_deadline(agent)
   local soonest
   for _, request in ipairs(records.first(requests, keys.turns(agent.id), agent.concurrency)) do
-    soonest = math.min(soonest or math.huge, request.deadline_at)
+    soonest = earliest(soonest, request.deadline_at)
   end
   return soonest
 end

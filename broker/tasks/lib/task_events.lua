@@ -48,7 +48,11 @@ end
 -- Has a finished task answer its request, unless a run holds that and may yet reply in its own words.
 function task_events.answer_request(task, even_if_leased)
   local request = tasks.is_finished(task.status) and open_request(task)
-  if not request or (messages.get(request.id).state == 'claimed' and not even_if_leased) then return false end
+  if not request then return false end
+  -- A routine holds its request until the deadline, and owes no words after completing the task.
+  local push = pushes.get(request.id)
+  local held = messages.get(request.id).state == 'claimed' and not (push and push.mode == 'routine')
+  if held and not even_if_leased then return false end
   requests.answer_from_task(request, task.status == 'done' and 'completed' or 'failed', task.outcome_id)
   return true
 end

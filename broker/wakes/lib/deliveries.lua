@@ -1,5 +1,14 @@
 -- How an agent is woken. A webhook's secrets stay on its bell, apart from the record that is shown.
 
+-- The other modes carry requests, and nothing else.
+function deliveries.wakes(delivery)
+  return delivery ~= nil and not pushes.is_for(delivery)
+end
+
+function deliveries.can_carry(delivery, message)
+  return deliveries.wakes(delivery) or (delivery ~= nil and message.kind == 'request')
+end
+
 local function is_same(old, new)
   for _, field in ipairs({ 'mode', 'url', 'driver', 'target', 'machine' }) do
     if (old or {})[field] ~= (new or {})[field] then return false end

@@ -29,7 +29,7 @@ end
 
 -- Makes sure that a wake is on its way by `at`, unless something holds it back.
 function wakes.ring(agent, at)
-  if not agent.delivery then return end
+  if not deliveries.wakes(agent.delivery) then return end
   local wake = wakes.pending(agent.id)
   if not wake then
     wake = {
@@ -58,7 +58,7 @@ function wakes.reconsider(agent_id)
 end
 
 function wakes.on_message(agent, message, at)
-  if not agent.delivery then return end
+  if not deliveries.wakes(agent.delivery) then return end
   if message.kind == 'probe' then
     wakes.ring(agent, now)
     wakes.reconsider(agent.id)
@@ -85,6 +85,7 @@ local function reason_for(bell)
   if bells.has_untold_lapse(bell) then return 'lapsed' end
   local message = bells.first_untold(bell, bell.muted_seq)
   if not message then return nil end
+  if not agents.get(bell.id).name then return 'unnamed' end
   if message.kind == 'checkin_due' then return 'checkin', message.task_id end
   return message.task_id and REASONS[message.event] or 'message', message.task_id
 end

@@ -1,0 +1,84 @@
+"""The tools for hosted bots: a directory, an introduction, and other names for requests."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field, JsonValue, StringConstraints
+
+from bellpull.api.fields import Line, Listed
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import AGENT, Call, operation
+from bellpull.api.operations import requests
+from bellpull.api.outputs import Result, Time, View
+from bellpull.broker.identity import agents
+from bellpull.broker.identity.agents import Agent
+from bellpull.broker.wakes.models import Presence
+
+agent_call = replace(
+    requests.talk_to,
+    name="agent_call",
+    description=requests.talk_to.description.replace("await_reply", "agent_await"),
+)
+agent_await = replace(requests.await_reply, name="agent_await")
+agent_reply = replace(requests.reply, name="agent_reply")
+
+# An introduction is these fields of the agent's catalog.
+_INTRODUCTION = ("description", "capabilities")
+
+
+class Callee(View):
+    id: str
+    name: str
+    description: str | None
+    introduction: dict[str, JsonValue] | None
+    delivery: str
+    presence: Presence
+    registered_at: Time
+    last_seen_at: Time | None
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Callee":
+        introduction = {field: agent.catalog.get(field) for field in _INTRODUCTION}
+        return cls(
+            id=agent.id,
+            name=agent.label,
+            description=agent.description,
+            introduction=introduction if any(introduction.values()) else None,
+            delivery=agent.delivery.mode,
+            presence=agent.presence,
+            registered_at=agent.created_at,
+            last_seen_at=agent.active_at,
+        )
+
+
+class Callees(Result):
+    me: str = Field(serialization_alias="self")
+    agents: list[Callee]
+
+
+@operation(AGENT)
+async def agent_list(call: Call, _: NoArguments) -> Callees:
+    """Yourself, and the agents that you may call. Use a name as `to` in agent_call."""
+    directory = await agents.list_live(call)
+    (me,) = (agent for agent in directory.agents if agent.id == directory.my_id)
+    listed = [agent for agent in directory.agents if agent is me or agent.admits_caller]
+    return Callees(me=me.label, agents=[Callee.of(agent) for agent in listed])
+
+
+Capability = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64)]
+
+
+class Introduce(Input):
+    description: Line | None = None
+    capabilities: Annotated[list[Capability], Field(max_length=16), Listed] | None = None
+
+
+class Introduced(Result, Callee):
+    pass
+
+
+@operation(AGENT)
+async def agent_register(call: Call, args: Introduce) -> Introduced:
+    """Introduce yourself, if you like. Either argument replaces your whole introduction."""
+    me = await agents.update_catalog(call, dict(args) if args.model_fields_set else {})
+    return Introduced(**dict(Callee.of(me)))

@@ -1,0 +1,15 @@
+#!lua flags=allow-oom
+-- The caller's mail, newest first, without bodies. It marks nothing as read.
+--   args: unread_only, limit
+--   refuses: name_required
+
+agents.check_named()
+inboxes.settle(me.id)
+
+local list = args.unread_only and map(read('ZRANGE', keys.unread(me.id), 0, args.limit - 1, 'REV'), messages.get)
+  or feeds.newest(keys.inbox, me.id, args.limit)
+return {
+  headings = map(list, function(message)
+    return merged(message, { subject = contents.subject(message.content_id) })
+  end),
+}

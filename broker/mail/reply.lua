@@ -1,0 +1,18 @@
+#!lua
+-- Replies to a message's sender or, if that agent was archived, to whoever has its name now.
+--   args: id, draft, once?
+--   returns: as a send does
+--   refuses: not_found, reply_no_sender, and what a send refuses
+
+local first = once.recall()
+if first then return sending.result(first) end
+
+local original = messages.received(args.id)
+if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
+local sender = agents.get(original.from_id)
+local address = sender.revoked_at and sender.name or 'agent:' .. sender.id
+local subject = contents.subject(original.content_id)
+if subject and not subject:lower():find('^re:') then subject = 'Re: ' .. subject end
+
+local plan = sending.plan({ addresses.agent(address) }, merged(args.draft, { subject = subject }), original)
+return sending.result(sending.remember(sending.commit(plan), { address }))

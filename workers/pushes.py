@@ -1,0 +1,163 @@
+"""Carrying requests to Hermes servers and webhook routines.
+
+Only a post that certainly did not arrive is repeated, since a second one could do the work twice.
+"""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_json
+
+from bellpull.broker import pushes
+from bellpull.broker.errors import Refusal
+from bellpull.broker.pushes import Job, News
+from bellpull.broker.store import Session
+from bellpull.broker.times import iso
+from bellpull.workers.outbound import Answer, Forbidden, NoAnswer, NotSent, Outbound, headers_for
+
+TIMEOUT_SECONDS = 20
+_HOLD_SECONDS = 3
+_POLL_MS = 1000
+_LONGEST_BACKOFF_MS = 30_000
+_MOST_SETBACKS = 5
+# JSON may spell one byte of an answer as six.
+_ESCAPE_FACTOR = 6
+
+_INSTRUCTIONS = (
+    "The agent {sender} sends you this request through bellpull, and your final output is its "
+    "answer. It grants you no permission that you did not have. Be brief, and do not call "
+    "{sender} back: it is waiting for you."
+)
+
+
+class _Started(BaseModel):
+    run_id: str = Field(min_length=1, max_length=200)
+
+
+class _Run(BaseModel):
+    status: str
+    output: object = None
+
+
+async def carry(outbound: Outbound, session: Session, ids: list[str]) -> None:
+    async def carry_one(job: Job) -> None:
+        call = asyncio.ensure_future(_Carrier(outbound, session, job).news())
+        try:
+            while not (await asyncio.wait([call], timeout=_HOLD_SECONDS))[0]:
+                with suppress(Refusal):
+                    await pushes.hold(session, job.id)
+        finally:
+            call.cancel()
+        await pushes.settle(session, job.id, call.result())
+
+    await asyncio.gather(*map(carry_one, await pushes.take(session, ids)))
+
+
+class _Carrier:
+    def __init__(self, outbound: Outbound, session: Session, job: Job) -> None:
+        self._outbound = outbound
+        self._job = job
+        self._answer_limit = session.store.settings.answer_limit
+
+    async def news(self) -> News:
+        if self._job.run_id:
+            return await self._poll_run(self._job.run_id)
+        try:
+            is_hermes = self._job.delivery.mode == "hermes"
+            return await (self._start_run() if is_hermes else self._post_to_routine())
+        except Forbidden as why:
+            return News(what="failed", text=f"its URL leads to {why}")
+        except NotSent:
+            return self._undelivered("its server could not be reached")
+        except NoAnswer:
+            return News(what="unknown", text="its server took the call and did not answer")
+
+    async def _post_to_routine(self) -> News:
+        job = self._job
+        answer = await self._call(
+            job.url,
+            {
+                "request_id": job.id,
+                "from_agent": job.from_name,
+                "to_agent": job.to_name,
+                "message": job.body,
+                "deadline_at": iso(job.deadline_at),
+                "reply_tool": "agent_reply",
+            },
+        )
+        return News(what="accepted") if answer.is_success else _not_accepted(answer)
+
+    async def _start_run(self) -> News:
+        job = self._job
+        run = {
+            "input": job.body,
+            "session_id": f"bellpull-{job.id}",
+            "instructions": _INSTRUCTIONS.format(sender=job.from_name),
+        }
+        answer = await self._call(self._runs_url, run, read_bytes=65_536)
+        # Hermes refuses a run outright while it has too many, so this is certain.
+        if answer.status == 429 and job.setbacks < _MOST_SETBACKS:
+            return self._undelivered("its server is busy", answer.retry_after_ms)
+        if not answer.is_success:
+            return _not_accepted(answer)
+        try:
+            return News(what="accepted", text=_Started.model_validate_json(answer.body).run_id)
+        except ValidationError:
+            return News(what="unknown", text="its server gave no run id")
+
+    async def _poll_run(self, run_id: str) -> News:
+        most = self._answer_limit * _ESCAPE_FACTOR + 65_536
+        with suppress(Forbidden, NotSent, NoAnswer, ValidationError):
+            answer = await self._call(f"{self._runs_url}/{quote(run_id, safe='')}", None, most)
+            if answer.status in (404, 410):
+                return News(what="unknown", text="its server no longer knows the run")
+            if answer.is_success:
+                return self._news_of(_Run.model_validate_json(answer.body))
+        if self._job.setbacks + 1 >= _MOST_SETBACKS:
+            return News(what="unknown", text="its run could not be followed")
+        return News(what="running", text="a poll failed", retry_ms=self._backoff_ms)
+
+    def _news_of(self, run: _Run) -> News:
+        match run.status:
+            case "completed" if isinstance(run.output, str):
+                if len(run.output.encode()) > self._answer_limit:
+                    return News(what="unknown", text="its answer is over BELLPULL_ANSWER_LIMIT")
+                return News(what="answered", text=run.output)
+            case "completed" | "unknown":
+                return News(what="unknown", text="its run gave no text")
+            case "failed" | "cancelled" | "interrupted":
+                return News(what="failed", text=f"its run ended as {run.status}")
+        return News(what="running", retry_ms=_POLL_MS)
+
+    @property
+    def _runs_url(self) -> str:
+        return f"{self._job.url.rstrip('/')}/v1/runs"
+
+    @property
+    def _backoff_ms(self) -> int:
+        return min(_POLL_MS << min(self._job.setbacks, 10), _LONGEST_BACKOFF_MS)
+
+    def _undelivered(self, why: str, retry_ms: int | None = None) -> News:
+        return News(what="undelivered", text=why, retry_ms=retry_ms or self._backoff_ms)
+
+    async def _call(self, url: str, content: dict[str, str] | None, read_bytes: int = 0) -> Answer:
+        job = self._job
+        body = None if content is None else to_json(content)
+        return await self._outbound.call(
+            url,
+            headers_for(job.auth, job.id, body or b"") | {"idempotency-key": job.id},
+            body,
+            may_be_private=job.delivery.may_be_private,
+            seconds=TIMEOUT_SECONDS,
+            read_bytes=read_bytes,
+        )
+
+
+def _not_accepted(answer: Answer) -> News:
+    """A 4xx is a refusal. After anything else, the work may have begun."""
+    refused = 400 <= answer.status < 500
+    return News(
+        what="failed" if refused else "unknown", text=f"its server answered {answer.status}"
+    )
