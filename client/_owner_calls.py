@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bellpull.client import _models as models
+from bellpull.client._watcher_models import DeliverySettings, NewWatcherKey
 from bellpull.client._wire import Call, given, remote, segment
 
 
@@ -39,6 +40,31 @@ class OwnerCalls:
     @remote
     def revoke_agent(self, agent: str) -> Call[models.OneAgent]:
         return Call(models.OneAgent, "POST", _agent_path(agent, "revoke"))
+
+    @remote
+    def get_delivery(self, agent: str) -> Call[DeliverySettings]:
+        return Call(DeliverySettings, "GET", _agent_path(agent, "delivery"))
+
+    @remote
+    def set_delivery(self, /, agent: str, mode: str, **settings: object) -> Call[DeliverySettings]:
+        """Mode `webhook` takes `url` and `auth`; `local` takes `driver`, `target` and `machine`."""
+        delivery = given(mode=mode, **settings)
+        return Call(DeliverySettings, "PUT", _agent_path(agent, "delivery"), delivery)
+
+    @remote
+    def set_limits(
+        self, agent: str, *, wake_budget: int | None = None, concurrency: int | None = None
+    ) -> Call[models.OneAgent]:
+        limits = given(wake_budget=wake_budget, concurrency=concurrency)
+        return Call(models.OneAgent, "PATCH", f"/api/v1/agents/{segment(agent)}", limits)
+
+    @remote
+    def test_wake(self, agent: str) -> Call[models.Receipt]:
+        return Call(models.Receipt, "POST", _agent_path(agent, "test-wake"))
+
+    @remote
+    def create_watcher_key(self, name: str | None = None) -> Call[NewWatcherKey]:
+        return Call(NewWatcherKey, "POST", "/api/v1/watcher-keys", given(name=name))
 
     @remote
     def create_join_code(self, expires_in: int | str | None = None) -> Call[models.NewJoinCode]:

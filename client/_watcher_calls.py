@@ -1,0 +1,44 @@
+"""The calls of what runs beside the agents: the watcher's, and an agent's own presence."""
+
+from collections.abc import Mapping, Sequence
+
+from bellpull.client._models import Model
+from bellpull.client._watcher_models import Announcement, Panes, Presence, Wakes
+from bellpull.client._wire import Call, given, remote
+
+
+class WatcherCalls:
+    @remote
+    def poll_wakes(self, machine: str, *, wait_seconds: float = 0) -> Call[Wakes]:
+        """Leases the wakes for this machine's panes, and for panes that name no machine."""
+        arguments = given(machine=machine, wait_seconds=wait_seconds)
+        return Call(Wakes, "POST", "/api/v1/watcher/poll", arguments)
+
+    @remote
+    def ack_wakes(
+        self,
+        machine: str,
+        *,
+        delivered: Sequence[str] = (),
+        deferred: Mapping[str, str] = {},
+        failed: Mapping[str, str] = {},
+    ) -> Call[Model]:
+        """`deferred` gives a reason, and `failed` an error, for each wake's id."""
+        arguments = given(
+            machine=machine,
+            wake_ids=delivered,
+            deferred=[{"id": id, "reason": reason} for id, reason in deferred.items()],
+            failed=[{"id": id, "error": error} for id, error in failed.items()],
+        )
+        return Call(Model, "POST", "/api/v1/watcher/ack", arguments)
+
+    @remote
+    def report_panes(self, machine: str, presence: Mapping[str, Presence] = {}) -> Call[Panes]:
+        """Reports presence by agent id, and gives the panes to look at. Leases nothing."""
+        agents = [{"agent_id": id, "presence": each} for id, each in presence.items()]
+        return Call(Panes, "POST", "/api/v1/watcher/report", given(machine=machine, agents=agents))
+
+    @remote
+    def report_presence(self, presence: Presence, *, launched: bool = False) -> Call[Announcement]:
+        arguments = given(presence=presence, launched=launched or None)
+        return Call(Announcement, "POST", "/api/v1/presence", arguments)

@@ -1,0 +1,64 @@
+"""What the calls about wakes return."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bellpull.client._models import Model, Result
+
+Presence = Literal["idle", "busy", "blocked", "offline", "unknown"]
+
+
+class Delivery(Model):
+    mode: str
+    url: str | None = None
+    auth_type: str | None = None
+    driver: str | None = None
+    target: str | None = None
+    machine: str | None = None
+
+
+class DeliverySettings(Model):
+    delivery: Delivery
+    wake_budget: int
+    concurrency: int
+
+
+class WatcherKey(Model):
+    id: str
+    secret: str = Field(repr=False)
+
+
+class NewWatcherKey(Model):
+    watcher_key: WatcherKey
+
+
+class Wake(Model):
+    id: str
+    agent_id: str
+    agent_name: str | None
+    driver: str
+    target: str
+    reason: str
+
+
+class Wakes(Model):
+    workspace_id: str
+    wakes: list[Wake]
+
+
+class Pane(Model):
+    agent_id: str
+    driver: str
+    target: str
+    machine: str | None = None
+
+
+class Panes(Model):
+    workspace_id: str
+    panes: list[Pane]
+
+
+class Announcement(Result):
+    announce: bool
+    lapsed: bool
