@@ -43,7 +43,8 @@ def store_url(server_on_path, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """A bellpull home inside an empty user's home, with nothing inherited from the real one."""
-    inherited = ("BELLPULL_", "XDG_", "CODEX_", "CLAUDE", "OPENCODE", "TMUX", "HERDR", "ORCA")
+    agents_and_panes = ("CODEX_", "CLAUDE", "OPENCODE", "TMUX", "HERDR", "ORCA", "PASEO")
+    inherited = ("BELLPULL_", "XDG_", *agents_and_panes)
     for name in os.environ:
         if name.startswith(inherited):
             monkeypatch.delenv(name)
