@@ -36,7 +36,7 @@ class NewWatcherKey(Model):
 class Wake(Model):
     id: str
     agent_id: str
-    agent_name: str | None
+    agent_name: str
     driver: str
     target: str
     reason: str
@@ -51,7 +51,6 @@ class Pane(Model):
     agent_id: str
     driver: str
     target: str
-    machine: str | None = None
 
 
 class Panes(Model):

@@ -1,0 +1,36 @@
+"""The watchers that `bellpull up` runs. Whatever befalls them, the broker goes on."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+
+from bellpull.client import KeyFileError
+from bellpull.client._home import OWNER_KEYS, KeyFile
+from bellpull.watcher import keys, watching
+from bellpull.watcher.lock import AlreadyWatched
+from bellpull.watcher.outages import patiently
+
+log = logging.getLogger(__name__)
+
+_TAKEOVER_SECONDS = 3
+
+
+async def watch_own_workspaces(url: str) -> None:
+    """Watches each workspace of the broker at `url` whose owner key is in this home."""
+    async with asyncio.TaskGroup() as tasks:
+        for path in OWNER_KEYS.paths():
+            with suppress(KeyFileError):
+                if (owner := KeyFile.read(path)).url == url:
+                    tasks.create_task(_watch_or_stand_by(owner))
+
+
+async def _watch_or_stand_by(owner: KeyFile) -> None:
+    try:
+        key_file = await patiently(partial(keys.saved_or_new, owner))
+        while True:
+            with suppress(AlreadyWatched):
+                await watching.watch(key_file)
+            await asyncio.sleep(_TAKEOVER_SECONDS)
+    except Exception as error:
+        log.error("The watcher of '%s' stopped; `bellpull watch` starts one. %r", owner.name, error)
