@@ -4,7 +4,7 @@ import sys
 
 import uvloop
 
-from bench import checkins, messaging, rig, wakes
+from bench import checkins, hook, messaging, rig, wakes
 
 MEASUREMENTS = {
     "send": messaging.send,
@@ -13,6 +13,7 @@ MEASUREMENTS = {
     "checkin-storm": checkins.storm,
     "watcher-wake": wakes.watcher,
     "webhook-wake": wakes.webhook,
+    "hook": hook.hook,
 }
 
 

@@ -9,9 +9,12 @@ from bellpull.cli.commands import (
     agents,
     connect,
     dead_letters,
+    delivery,
+    launch,
     messaging,
     serving,
     tasks,
+    watch,
     workspaces,
 )
 from bellpull.cli.errors import CommandError
@@ -28,6 +31,9 @@ app.add_typer(messaging.app)
 app.add_typer(tasks.app)
 app.add_typer(agents.joining_app)
 app.add_typer(connect.app)
+app.add_typer(launch.app)
+app.add_typer(watch.app)
+agents.app.add_typer(delivery.app)
 app.add_typer(agents.app, name="agent")
 app.add_typer(workspaces.app, name="workspace")
 app.add_typer(dead_letters.app, name="dead-letters")

@@ -78,7 +78,12 @@ class SettingsFile:
         raise CommandError(f"{self.path} was left as it is: '{self.section}' cannot go into it.")
 
 
-def _folder(variable: str, default: str) -> Path:
+def mcp_url(broker_url: str, tools: str | None) -> str:
+    url = broker_url.strip().rstrip("/").removesuffix("/mcp") + "/mcp"
+    return f"{url}?tools={','.join(tools.replace(',', ' ').split())}" if tools else url
+
+
+def folder_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser()
 
 
@@ -86,10 +91,10 @@ def settings_file(client: McpClient, agent: str) -> SettingsFile:
     """The user's own settings and never a project's, so that the key stays out of repositories."""
     match client:
         case McpClient.CLAUDE:
-            path = _folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+            path = folder_from("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
             return SettingsFile(path, "mcpServers", "headers", {"type": "http"})
         case McpClient.CODEX:
-            path = _folder("CODEX_HOME", "~/.codex") / "config.toml"
+            path = folder_from("CODEX_HOME", "~/.codex") / "config.toml"
             # Without this, Codex stops for a person's approval at every call.
             extras = {
                 "default_tools_approval_mode": "approve",
@@ -97,7 +102,7 @@ def settings_file(client: McpClient, agent: str) -> SettingsFile:
             }
             return SettingsFile(path, "mcp_servers", "http_headers", extras)
         case McpClient.OPENCODE:
-            path = _folder("XDG_CONFIG_HOME", "~/.config") / "opencode" / "opencode.json"
+            path = folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode" / "opencode.json"
             extras = {"type": "remote", "oauth": False, "timeout": _TIMEOUT_SECONDS * 1000}
             return SettingsFile(path, "mcp", "headers", extras)
         case McpClient.GROK | McpClient.GENERIC:

@@ -16,6 +16,7 @@ Workspace = Annotated[
     str,
     typer.Option(envvar="BELLPULL_WORKSPACE", metavar="NAME", help="Whose owner key to use."),
 ]
+Tools = Annotated[str | None, typer.Option(help="Tool sets, such as core,mailbox.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, as a pipe gets anyway.")]
 Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
 

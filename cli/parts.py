@@ -11,6 +11,7 @@ from bellpull.broker.store import Session, Store
 from bellpull.cli import operator
 from bellpull.cli.embedded.server import EmbeddedStore
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS, private_folder
+from bellpull.watcher import standby
 from bellpull.workers import worker
 
 _FIRST_STEPS = """
@@ -19,8 +20,8 @@ Next, in another terminal:
   bellpull agent add bob
   bellpull send bob "hello" --as alice
   bellpull news --as bob
-To give a coding agent these tools:
-  bellpull connect claude --as alice"""
+To start a coding agent that has these tools, and is woken by its mail (in tmux):
+  bellpull launch alice -- claude"""
 _LATER_STEPS = """
 Next, in another terminal:
   bellpull agents
@@ -40,7 +41,7 @@ async def broker(settings: Settings, listener: socket.socket) -> AsyncIterator[S
         working.cancel()
 
 
-async def up(settings: Settings, host: str, port: int) -> None:
+async def up(settings: Settings, host: str, port: int, watch: bool) -> None:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(server.bind(host, port))
         if not settings.redis_url:
@@ -56,6 +57,8 @@ async def up(settings: Settings, host: str, port: int) -> None:
             sep="\n",
             flush=True,
         )
+        if watch:
+            await standby.watch_own_workspaces(url)
         await asyncio.Future()
 
 

@@ -10,8 +10,9 @@ import typer
 from bellpull.cli import output
 from bellpull.cli.commands.agents import key_file_of_new_or_known
 from bellpull.cli.errors import CommandError
-from bellpull.cli.mcp_settings import McpClient, SettingsFile, settings_file
-from bellpull.cli.options import Json, Workspace
+from bellpull.cli.hook_settings import HooksFile
+from bellpull.cli.mcp_settings import McpClient, SettingsFile, mcp_url, settings_file
+from bellpull.cli.options import Json, Tools, Workspace
 from bellpull.client import KeyFileError
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, KeyFile
 
@@ -35,7 +36,10 @@ def connect(
     ],
     file: Annotated[Path | None, typer.Option(help="Write here, not in the usual place.")] = None,
     url: Annotated[str | None, typer.Option(help="The broker as that client reaches it.")] = None,
-    tools: Annotated[str | None, typer.Option(help="Tool sets, such as core,mailbox.")] = None,
+    tools: Tools = None,
+    hooks: Annotated[
+        bool, typer.Option("--hooks", help="Also add `bellpull hook`, for claude and codex.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace another agent's entry.")] = False,
     workspace: Workspace = DEFAULT_WORKSPACE,
     as_json: Json = False,
@@ -47,17 +51,18 @@ def connect(
     holder = settings.holder()
     if holder is not None and not force:
         _check_holder(settings, holder, agent)
+    hooks_file = HooksFile.read(client) if hooks else None
     key_file = key_file_of_new_or_known(agent, workspace)
-    mcp_url = (url or key_file.url).strip().rstrip("/").removesuffix("/mcp") + "/mcp"
-    if tools:
-        mcp_url += "?tools=" + ",".join(tools.replace(",", " ").split())
-    settings.write(mcp_url, key_file)
+    endpoint = mcp_url(url or key_file.url, tools)
+    settings.write(endpoint, key_file)
+    result = {"agent": key_file.name, "file": str(settings.path), "mcp_url": endpoint}
+    done = f"{settings.path} now connects as {key_file.name}."
+    if hooks_file:
+        hooks_file.write(key_file)
+        result["hooks_file"] = str(hooks_file.path)
+        done += f" Its hooks are in {hooks_file.path}."
     next_step = _NEXT_STEPS.get(client, f"Restart {client}, and ask it to call whoami.")
-    output.show(
-        {"agent": key_file.name, "file": str(settings.path), "mcp_url": mcp_url},
-        f"{settings.path} now connects as {key_file.name}. {next_step}",
-        as_json,
-    )
+    output.show(result, f"{done} {next_step}", as_json)
 
 
 def _check_holder(settings: SettingsFile, key: str, agent: str) -> None:

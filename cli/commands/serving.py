@@ -18,11 +18,12 @@ def up(
         str | None,
         typer.Option(help="Use this store in place of a private one. Also BELLPULL_REDIS_URL."),
     ] = None,
+    watch: Annotated[bool, typer.Option(help="Wake the agents in this machine's panes.")] = True,
 ) -> None:
-    """Run the whole broker: store, API and worker."""
+    """Run the whole broker: store, API, worker and this machine's watcher."""
     from bellpull.cli import parts, runtime
 
-    runtime.run_until_signalled(lambda settings: parts.up(settings, host, port), redis_url)
+    runtime.run_until_signalled(lambda settings: parts.up(settings, host, port, watch), redis_url)
 
 
 @app.command()

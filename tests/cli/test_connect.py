@@ -1,5 +1,6 @@
 import json
 import stat
+import subprocess
 import tomllib
 
 import pytest
@@ -68,3 +69,28 @@ def test_settings_that_cannot_be_understood_are_left_alone(commands, tmp_path, c
 def test_an_unknown_agent_is_made(commands):
     commands.json("connect", "generic", "--as", "newcomer")
     assert Client.for_agent("newcomer").whoami().name == "newcomer"
+
+
+@pytest.mark.parametrize(
+    ("client", "name"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")]
+)
+def test_hooks_join_the_users_own_and_replace_earlier_ones(commands, tmp_path, bob, client, name):
+    path, mine = tmp_path / name, {"hooks": [{"type": "command", "command": "say done"}]}
+    path.parent.mkdir()
+    path.write_text(json.dumps({"model": "big", "hooks": {"Stop": [mine]}}))
+    commands.json("connect", client, "--as", "alice", "--hooks")
+    commands.json("connect", client, "--as", "bob", "--hooks", "--force")
+    written = json.loads(path.read_text())
+    kept, ours = written["hooks"]["Stop"]
+    assert (written["model"], kept) == ("big", mine)
+    event = b'{"hook_event_name": "Stop"}'
+    subprocess.run(ours["hooks"][0]["command"], shell=True, input=event, check=True)
+    assert bob.whoami()["presence"] == "idle"
+
+
+def test_nothing_is_written_if_hooks_cannot_be(commands, tmp_path):
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/hooks.json").write_text('{"hooks": []}')
+    assert "left as it is" in commands.error("connect", "codex", "--as", "alice", "--hooks")
+    assert not (tmp_path / ".codex/config.toml").exists()
+    assert "claude and codex" in commands.error("connect", "opencode", "--as", "alice", "--hooks")

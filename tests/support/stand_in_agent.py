@@ -3,10 +3,12 @@
 It lives in the folder given by STAND_IN_FOLDER. A word written to `control` there sets its state.
 """
 
+import atexit
 import json
 import os
 import select
 import sys
+import termios
 import tty
 from pathlib import Path
 
@@ -49,6 +51,7 @@ class Agent:
 
 def main():
     agent, control = Agent(), os.open(FOLDER / "control", os.O_RDWR)
+    atexit.register(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
     tty.setraw(0)
     while agent.state != "quit":
         agent.record()

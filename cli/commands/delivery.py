@@ -1,0 +1,123 @@
+"""`bellpull agent delivery`: how an agent is woken."""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from bellpull.cli import output
+from bellpull.cli.errors import CommandError
+from bellpull.cli.options import Json, Workspace, secret_input
+from bellpull.client import Client
+from bellpull.client._home import DEFAULT_WORKSPACE
+from bellpull.watcher.machine import machine_id
+
+app = typer.Typer()
+
+
+class Mode(StrEnum):
+    NONE = "none"
+    WEBHOOK = "webhook"
+    LOCAL = "local"
+
+
+class Auth(StrEnum):
+    NONE = "none"
+    BEARER = "bearer"
+    HEADERS = "headers"
+    HMAC = "hmac"
+
+
+@app.command()
+def delivery(
+    name: str,
+    mode: Annotated[
+        Mode | None, typer.Argument(case_sensitive=False, help="Leave it out to keep what is set.")
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="webhook: where to post.")] = None,
+    auth: Annotated[
+        Auth | None,
+        typer.Option(
+            case_sensitive=False, help="webhook: its secret is asked for, or read from a pipe."
+        ),
+    ] = None,
+    driver: Annotated[str | None, typer.Option(help="local: tmux, herdr, orca or paseo.")] = None,
+    target: Annotated[str | None, typer.Option(help="local: the pane, such as %3.")] = None,
+    machine: Annotated[
+        str | None, typer.Option(help="local: a machine's id, or 'any'. This one by default.")
+    ] = None,
+    wake_budget: Annotated[int | None, typer.Option(help="Wakes an hour.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Requests handed over at once.")] = None,
+    test: Annotated[bool, typer.Option("--test", help="Send a test wake.")] = False,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    as_json: Json = False,
+) -> None:
+    """Show or change how an agent is woken."""
+    _only_with(Mode.WEBHOOK, mode, url=url, auth=auth)
+    _only_with(Mode.LOCAL, mode, driver=driver, target=target, machine=machine)
+    owner = Client.for_owner(workspace)
+    if mode == Mode.WEBHOOK:
+        owner.set_delivery(name, mode, **_webhook(url, auth or Auth.NONE))
+    elif mode == Mode.LOCAL:
+        owner.set_delivery(name, mode, **_local(driver, target, machine))
+    elif mode == Mode.NONE:
+        owner.set_delivery(name, mode)
+    if wake_budget is not None or concurrency is not None:
+        owner.set_limits(name, wake_budget=wake_budget, concurrency=concurrency)
+
+    settings = owner.get_delivery(name)
+    result = settings.model_dump(mode="json", exclude_none=True)
+    facts = {
+        **result["delivery"],
+        "wake budget": f"{settings.wake_budget} an hour",
+        "concurrency": settings.concurrency,
+    }
+    if test:
+        probe = owner.test_wake(name)
+        result["test"] = probe.model_dump(mode="json")
+        facts["test wake"] = f"{probe.wake}; follow it with: bellpull status {probe.id}"
+    output.show(result, "\n".join(f"{label}: {fact}" for label, fact in facts.items()), as_json)
+
+
+def _only_with(needed: Mode, mode: Mode | None, **options: object) -> None:
+    for option, value in options.items():
+        if value is not None and mode != needed:
+            raise CommandError(f"--{option} goes with: bellpull agent delivery NAME {needed}")
+
+
+def _webhook(url: str | None, auth: Auth) -> dict[str, object]:
+    if not url:
+        raise CommandError("A webhook needs --url.")
+    return {"url": url, "auth": {"type": auth, **_secret_for(auth)}}
+
+
+def _secret_for(auth: Auth) -> dict[str, object]:
+    match auth:
+        case Auth.NONE:
+            return {}
+        case Auth.BEARER:
+            return {"token": secret_input("Bearer token")}
+        case Auth.HMAC:
+            return {"secret": secret_input("Signing secret")}
+        case Auth.HEADERS:
+            try:
+                return {"headers": json.loads(secret_input("Headers, as a JSON object"))}
+            except ValueError:
+                raise CommandError('Headers must be JSON, such as {"X-Key": "secret"}.') from None
+
+
+def _local(driver: str | None, target: str | None, machine: str | None) -> dict[str, object]:
+    # Imported here, so that other verbs start sooner.
+    from bellpull.watcher.drivers import DRIVERS
+    from bellpull.watcher.obstacles import Failed
+
+    driver = (driver or "").strip().lower()
+    if driver not in DRIVERS or not target:
+        raise CommandError(f"A local delivery needs --driver ({', '.join(DRIVERS)}) and --target.")
+    try:
+        pane = DRIVERS[driver](target).target
+    except Failed as failure:
+        raise CommandError(str(failure)) from None
+    machine = None if machine == "any" else machine or machine_id()
+    return {"driver": driver, "target": str(pane), "machine": machine}
