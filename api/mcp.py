@@ -1,21 +1,26 @@
 """The tools over MCP: Streamable HTTP, stateless."""
 
+import asyncio
+import hashlib
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic_core import to_json
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from bellpull.api import tools, web
 from bellpull.api.flat_schema import flat_schema
-from bellpull.api.inputs import check_json, parse_object
+from bellpull.api.inputs import Arguments, check_json, parse_object
 from bellpull.api.operation import Visit
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
@@ -28,6 +33,7 @@ INSTRUCTIONS = (
     "Use talk_to only when you cannot go on without the answer. When a result shows unread mail, "
     "read it; never poll. After losing context, call whoami."
 )
+_CANCELLED = "The wait was cancelled. Nothing is lost: whoami lists your open requests."
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 # JSON-RPC puts a tool's arguments this far down.
 _ENVELOPE_DEPTH = 2
@@ -56,33 +62,62 @@ class McpEndpoint:
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
         try:
-            unread: list[Message] = [
-                {"type": "http.request", "body": await _admit(Request(scope, receive))}
-            ]
+            visit, body, message = await _admit(request)
+            request.state.listed = tools.listed(request.query_params.get("tools"))
+            if message.get("method") == "notifications/cancelled":
+                await _pass_on_cancellation(visit, message.get("params"))
         except ClientDisconnect:
             return
         except Exception as error:
             await web.error_response(web.as_refusal(error))(scope, receive, send)
             return
 
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self._manager.handle_request(scope, replay, send)
+        MutableHeaders(scope=scope)["content-type"] = web.JSON
+        with visit.store.hints.signal(_cancellation_topic(visit, message.get("id"))) as cancelled:
+            request.state.visit = replace(
+                visit, until_caller_leaves=partial(_until_gone_or_cancelled, visit, cancelled)
+            )
+            await self._manager.handle_request(scope, replay, send)
 
 
-async def _admit(request: Request) -> bytes:
+async def _admit(request: Request) -> tuple[Visit, bytes, Arguments]:
     origin = request.headers.get("origin")
     if origin and not _LOOPBACK_ORIGIN.fullmatch(origin):
         raise Refusal(Code.FORBIDDEN, "Web pages may not call this endpoint. Use an MCP client.")
     body = await web.read_body(request)
     visit = web.visit_of(request)
     await agents.authenticate(Session(visit.store, Caller(visit.key)))
-    check_json(parse_object(body), visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
-    request.state.visit = visit
-    request.state.listed = tools.listed(request.query_params.get("tools"))
-    return body
+    message = parse_object(body)
+    check_json(message, visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
+    return visit, body, message
+
+
+def _cancellation_topic(visit: Visit, request_id: object) -> str:
+    return "cancel:" + hashlib.sha256(to_json([visit.key.digest, request_id])).hexdigest()
+
+
+async def _pass_on_cancellation(visit: Visit, params: object) -> None:
+    """Before 2026, a client cancels a call with a second request, and may keep the first one open.
+
+    Without sessions that can reach any process. Left parked, the call would take mail for nobody.
+    """
+    if isinstance(params, dict):
+        await visit.store.announce(_cancellation_topic(visit, params.get("requestId")))
+
+
+async def _until_gone_or_cancelled(visit: Visit, cancelled: asyncio.Future[None]) -> None:
+    gone = asyncio.ensure_future(visit.until_caller_leaves())
+    try:
+        await asyncio.wait((gone, cancelled), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        gone.cancel()
 
 
 async def _list_tools(
@@ -106,7 +141,8 @@ async def _call_tool(
     try:
         result = await tools.named(params.name).invoke(visit, dict(params.arguments or {}))
     except CallerLeft:
-        return types.CallToolResult(content=[], is_error=True)
+        # Read only if another session with this key cancelled a call that had the same id.
+        return types.CallToolResult(content=_blocks(_CANCELLED), is_error=True)
     except Exception as error:
         # Text only: some clients throw on an error's structured content.
         blocks = _blocks(

@@ -32,7 +32,7 @@ class Limits(BaseModel):
     rate_limit: PositiveInt = 1_200
     lapse_limit: PositiveInt = 5
     join_code_limit: PositiveInt = 25
-    task_checkin_limit: int = Field(20, ge=1, le=200)
+    checkin_limit: int = Field(20, ge=1, le=200)
     wake_budget: PositiveInt = 120
 
     def check_size(self, setting: str, what: str, size: int) -> None:

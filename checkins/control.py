@@ -79,8 +79,11 @@ async def close(session: Session, checkin_id: str, reason: str) -> Closed:
     return await session.run(_CLOSE, id=checkin_id, reason=reason)
 
 
-async def nudge(session: Session, checkin_id: str, text: str | None = None) -> Receipt:
-    return await session.run(_NUDGE, id=checkin_id, body=text)
+async def nudge(
+    session: Session, checkin_id: str, text: str | None, idempotency_key: str | None = None
+) -> Receipt:
+    once = Once.of(idempotency_key, "nudge", checkin_id, text)
+    return await session.run(_NUDGE, id=checkin_id, body=text, once=once)
 
 
 async def delete(session: Session, checkin_id: str) -> None:

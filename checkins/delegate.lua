@@ -33,8 +33,10 @@ tasks.check_draft(args.draft)
 admission.charge({ assignee })
 local task = tasks.open(args.draft, assignee)
 if args.request then
+  -- The assignee sees the schema here, as it would in an assignment.
+  local content = merged(args.request.content, { data_json = args.draft.brief.data_json })
   local request = requests.open(
-    assignee, args.request.content, args.request.deadline_ms, args.wait_ms, threads.next_place(task))
+    assignee, content, args.request.deadline_ms, args.wait_ms, threads.next_place(task))
   tasks.update(task, { request_id = request.id, assignment_id = request.id })
 else
   task_events.assign(task)

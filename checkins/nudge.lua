@@ -1,9 +1,12 @@
 #!lua
 -- Sends the delegate a waking message in the task's thread, if the caller is the task's sender,
 -- and else a plain one.
---   args: id, body?
+--   args: id, body?, once?
 --   returns: the receipt
 --   refuses: checkin_not_found, forbidden, invalid_recipient, task_closed, and what a send refuses
+
+local first = once.recall()
+if first then return first.receipts[1] end
 
 local checkin = checkins.controlled(args.id)
 local task = checkin.task_id and tasks.get(checkin.task_id)
@@ -17,4 +20,4 @@ local plan = sending.plan({ addresses.agent(task.to_id) }, {
   task_id = in_thread and task.id or nil,
   wake = true,
 })
-return sending.receipt(sending.commit(plan)[1])
+return sending.remember(sending.commit(plan), { task.to_name }).receipts[1]

@@ -62,7 +62,9 @@ def run(argv: list[str]) -> int:
         return app(argv, prog_name="bellpull", standalone_mode=False) or 0
     except typer.TyperException as error:
         # Not the usual 2 for a usage error: that means "still pending" here.
-        output.complain(f"{error.format_message()} See --help.")
+        problem = error.format_message()
+        hint = " Put -- before a text that starts with -." if "No such option" in problem else ""
+        output.complain(f"{problem} See --help.{hint}")
     except (BellpullError, CommandError, OSError) as error:
         output.complain(str(error))
     except typer.Abort:

@@ -18,7 +18,10 @@ Workspace = Annotated[
 ]
 Tools = Annotated[str | None, typer.Option(help="Tool sets, such as core,mailbox.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, as a pipe gets anyway.")]
-Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
+Text = Annotated[
+    str,
+    typer.Argument(help="The text, or - for standard input. Put -- before one that starts with -."),
+]
 
 
 def agent_or_owner(agent: str | None, workspace: str) -> Client:

@@ -58,7 +58,7 @@ def _print_table(table: Table) -> None:
 
     drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in table.headings:
-        drawn.add_column(heading, overflow="fold")
+        drawn.add_column(heading, overflow="fold", no_wrap=heading == "Id")
     for row in table.rows:
         drawn.add_row(*map(_cell, row))
     console = rich.console.Console(markup=False, emoji=False, highlight=False)

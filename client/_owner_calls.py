@@ -47,15 +47,20 @@ class OwnerCalls:
 
     @remote
     def set_delivery(self, /, agent: str, mode: str, **settings: object) -> Call[DeliverySettings]:
-        """Mode `webhook` takes `url` and `auth`; `local` takes `driver`, `target` and `machine`."""
+        """Mode `local` takes `driver`, `target` and `machine`; the others `url` and `auth`."""
         delivery = given(mode=mode, **settings)
         return Call(DeliverySettings, "PUT", _agent_path(agent, "delivery"), delivery)
 
     @remote
     def set_limits(
-        self, agent: str, *, wake_budget: int | None = None, concurrency: int | None = None
+        self,
+        agent: str,
+        *,
+        wake_budget: int | None = None,
+        concurrency: int | None = None,
+        allow_from: str | Sequence[str] | None = None,
     ) -> Call[models.OneAgent]:
-        limits = given(wake_budget=wake_budget, concurrency=concurrency)
+        limits = given(wake_budget=wake_budget, concurrency=concurrency, allow_from=allow_from)
         return Call(models.OneAgent, "PATCH", f"/api/v1/agents/{segment(agent)}", limits)
 
     @remote

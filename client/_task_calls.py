@@ -85,8 +85,12 @@ class TaskCalls:
         return Call(models.OneTask, "POST", "/api/v1/tools/complete_task", arguments)
 
     @remote
-    def ask(self, id: str, question: str) -> Call[models.OneTask]:
-        return tool(models.OneTask, "ask", id=id, question=question)
+    def ask(
+        self, id: str, question: str, *, idempotency_key: str | None = None
+    ) -> Call[models.OneTask]:
+        return tool(
+            models.OneTask, "ask", id=id, question=question, idempotency_key=idempotency_key
+        )
 
     @remote
     def fail_task(self, id: str, reason: str) -> Call[models.OneTask]:

@@ -22,6 +22,7 @@ class DeliverySettings(Model):
     delivery: Delivery
     wake_budget: int
     concurrency: int
+    allow_from: list[str] | None
 
 
 class WatcherKey(Model):

@@ -4,7 +4,7 @@ from pydantic import Field, field_validator
 
 from bellpull.api.faces.board import BoardTask
 from bellpull.api.faces.team import TeamRoute
-from bellpull.api.fields import Text
+from bellpull.api.fields import Text, Token
 from bellpull.api.operation import AGENT, MEMBER, OWNER, Call, operation
 from bellpull.api.operations.checkins import Close, CreateCheckin, ListCheckins, Snooze
 from bellpull.api.operations.messages import ById
@@ -100,6 +100,7 @@ async def close(call: Call, args: Close) -> ClosedTeamCheckin:
 
 class Nudge(ById):
     message: Text | None = None
+    idempotency_key: Token | None = None
 
 
 class Nudged(Result):
@@ -110,7 +111,7 @@ class Nudged(Result):
 @operation(AGENT)
 async def nudge(call: Call, args: Nudge) -> Nudged:
     """Wake a checkin's delegate with a message that asks how the task is going."""
-    return Nudged(sent=await control.nudge(call, args.id, args.message))
+    return Nudged(sent=await control.nudge(call, args.id, args.message, args.idempotency_key))
 
 
 class Removed(Result):

@@ -1,6 +1,6 @@
 """Routes for those who run requests rather than make them: progress notes, and giving up."""
 
-from bellpull.api.fields import Id, Line
+from bellpull.api.fields import Id, Line, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.messages import ById
@@ -13,6 +13,7 @@ from bellpull.broker import news, requests
 class Progress(Input):
     text: Line
     message_id: Id | None = None
+    idempotency_key: Token | None = None
 
 
 class Noted(Result):
@@ -22,7 +23,7 @@ class Noted(Result):
 @operation(AGENT)
 async def note_progress(call: Call, args: Progress) -> Noted:
     """Add a note to your own news, so that teammates see that you are at work."""
-    await news.note_progress(call, args.text, args.message_id)
+    await news.note_progress(call, args.text, args.message_id, args.idempotency_key)
     return Noted()
 
 

@@ -27,15 +27,18 @@ class Recipe(View):
     method: Literal["POST"] = "POST"
     path: str = MAILBOX_MESSAGES_PATH
     body: RecipeBody
-    tool: Literal["reply", "send_message"]
+    tool: Literal["reply", "send_message", "complete_task"]
 
     @classmethod
-    def to(cls, message: Envelope) -> "Recipe | None":
+    def to(cls, message: Message) -> "Recipe | None":
         if message.from_id is None:
             return None
+        is_request = message.kind == "request"
+        # The only data that a request or a task's item can have is its result schema.
+        wants_result = (is_request or message.kind == "task") and message.data_json is not None
         return cls(
             body=RecipeBody(recipient_agent_id=message.from_id, in_reply_to=message.id),
-            tool="reply" if message.kind == "request" else "send_message",
+            tool="complete_task" if wants_result else "reply" if is_request else "send_message",
         )
 
 

@@ -48,7 +48,7 @@ class NewsItem(View):
     def of(cls, item: news.Item, agent_id: str) -> "NewsItem":
         received = item.to_id == agent_id
         unanswered = item.kind == "request" and item.state in ("pending", "claimed", "acked")
-        reply_expected = unanswered and item.answered_at is None
+        reply_expected = unanswered and item.answered_at is None and not item.moot
         return cls(
             id=item.seq if received else item.sent_seq or 0,
             type=_type_of(item, received),

@@ -36,6 +36,8 @@ class Ping(View):
     next_fire_at: Time | None = None
     ttl_expires_at: Time | None = None
     note: str | None = optional()
+    created_by: str | None = optional(description="The agent that started it, if not you.")
+    can_nudge: bool = Field(False, exclude=True)
     linked_task: LinkedTask | None = optional()
     probe: Probe | None = optional()
     suggestion: Literal["wait", "snooze", "escalate", "nudge"] | None = optional()
@@ -47,7 +49,7 @@ class Ping(View):
         names = ["inspect", "close"]
         if self.next_fire_at:
             names.append("snooze")
-        if self.probe:
+        if self.can_nudge:
             names.append("nudge")
         return {name: f"/checkins/{self.checkin_id}/{name}" for name in names}
 

@@ -197,6 +197,12 @@ class ListTasks(Input):
     limit: PageSize = 50
     cursor: Cursor | None = None
 
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if self.role == "unclaimed" and self.status and "open" not in self.status:
+            raise ValueError("unclaimed tasks are all open, so leave out status")
+        return self
+
 
 class Tasks(Result):
     tasks: list[TaskView]
@@ -245,12 +251,13 @@ async def complete_task(call: Call, args: CompleteTask) -> OneTask:
 
 class Ask(OfTask):
     question: Remark
+    idempotency_key: Token | None = None
 
 
 @operation(AGENT)
 async def ask(call: Call, args: Ask) -> OneTask:
     """Ask your task's sender a question. The answer comes to your inbox; the task stays yours."""
-    return OneTask.of(await lifecycle.ask(call, args.id, args.question))
+    return OneTask.of(await lifecycle.ask(call, args.id, args.question, args.idempotency_key))
 
 
 class FailTask(OfTask):

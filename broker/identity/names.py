@@ -8,6 +8,7 @@ from bellpull.broker.errors import Code, Refusal
 SYSTEM_NAME = "bellpull"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def checked_name(text: str, what: str = "name") -> str:
@@ -25,6 +26,8 @@ def checked_agent_name(text: str) -> str:
     name = checked_name(text)
     if name.lower() == SYSTEM_NAME:
         raise Refusal(Code.INVALID_NAME, f"The name '{SYSTEM_NAME}' is reserved. Choose another.")
+    if _UUID.fullmatch(name):
+        raise Refusal(Code.INVALID_NAME, "A name must not look like an id. Choose another.")
     return name
 
 

@@ -10,9 +10,9 @@ if first then return sending.result(first) end
 local original = messages.received(args.id)
 if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
 local sender = agents.get(original.from_id)
-local address = sender.revoked_at and sender.name or 'agent:' .. sender.id
+local address = sender.revoked_at and not sending.answerable(original) and sender.name or 'agent:' .. sender.id
 local subject = contents.subject(original.content_id)
 if subject and not subject:lower():find('^re:') then subject = 'Re: ' .. subject end
 
-local plan = sending.plan({ addresses.agent(address) }, merged(args.draft, { subject = subject }), original)
+local plan = sending.plan(sending.recipients({ address }, original), merged(args.draft, { subject = subject }), original)
 return sending.result(sending.remember(sending.commit(plan), { address }))

@@ -9,14 +9,10 @@ if first then return first end
 
 local reply_digest = args.reply and redis.sha1hex(args.reply.body)
 
-local function is_unanswered_request(message)
-  return message.kind == 'request' and requests.can_be_answered(requests.get(message.id))
-end
-
 local function objection(message)
   if args.run_id and message.run_id and message.run_id ~= args.run_id then return 'lease_lost' end
   if message.state == 'claimed' or message.ack_owed then return nil end
-  if args.reply and is_unanswered_request(message) then return nil end
+  if args.reply and sending.answerable(message) then return nil end
   if message.state == 'acked' then return 'already_acked' end
   if message.state ~= 'pending' then return message.state end
   local lapsed = message.run_id and not message.released
@@ -39,7 +35,7 @@ local function replied_to(batch)
   local original, request
   for _, message in ipairs(pages.in_order({ batch })) do
     if message.from_id then
-      local is_request = is_unanswered_request(message)
+      local is_request = sending.answerable(message)
       if (original and original.from_id ~= message.from_id) or (request and is_request) then
         refuse('reply_ambiguous', 'One reply_text cannot go to several senders or answer several '
           .. 'requests, so nothing was acked. Ack them separately.')
@@ -54,10 +50,7 @@ local function replied_to(batch)
 end
 
 local function plan_reply(original)
-  local address = 'agent:' .. original.from_id
-  -- An answer is kept even if its caller is gone; any other reply needs someone to read it.
-  local sender = is_unanswered_request(original) and addresses.lookup(address) or addresses.agent(address)
-  return sending.plan({ sender }, args.reply, original)
+  return sending.plan(sending.recipients({ original.from_id }, original), args.reply, original)
 end
 
 local batch, skipped = leases.sift(args.message_ids, objection)

@@ -1,12 +1,13 @@
 #!lua flags=allow-oom
 -- Offers a dead letter again, in its original place and with its lapses forgotten. For the owner.
 --   args: id
---   refuses: not_found, request_closed, agent_not_found
+--   refuses: not_found, request_closed, task_closed, agent_not_found
 
 local message = dead_letters.get(args.id)
 if message.kind == 'request' then
   refuse('request_closed', 'This request failed when it died, and its caller was told. Purge it instead.')
 end
+if message.event == 'assigned' then tasks.check_unfinished(tasks.get(message.task_id)) end
 addresses.agent('agent:' .. message.to_id)
 
 leases.offer_again(message, { lapses = false, released = true, ended_at = false })

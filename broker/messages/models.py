@@ -34,6 +34,8 @@ class Envelope(Model):
     ack_requested: bool = False
 
     state: State
+    # Its task ended before anyone finished with it.
+    moot: bool = False
     attempts: int = 0
     lapses: int = 0
     run_id: str | None = None

@@ -10,5 +10,5 @@ if first then return sending.result(first) end
 
 local draft = args.draft
 local original = draft.in_reply_to and messages.visible(draft.in_reply_to)
-local recipients, via = addresses.everyone(args.to)
+local recipients, via = sending.recipients(args.to, original)
 return sending.result(sending.remember(sending.commit(sending.plan(recipients, draft, original)), via))

@@ -48,6 +48,8 @@ class Status(Model):
                 return self._why_claimed()
             case "acked" if message.answered_at:
                 return f"{to} answered it {self._ago(message.answered_at)}."
+            case "acked" | "expired" if message.moot:
+                return "Its task has ended, so it needs nothing more."
             case "acked" if self.request_status == "pending":
                 return f"{to} acked it {self._ago(message.acked_at)} and still owes an answer."
             case "acked":

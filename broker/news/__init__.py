@@ -2,7 +2,7 @@
 
 from bellpull.broker.messages.models import Message
 from bellpull.broker.model import LuaList, Millis, Model, Nothing
-from bellpull.broker.store import Script, Session
+from bellpull.broker.store import Once, Script, Session
 
 
 class Item(Message):
@@ -41,5 +41,8 @@ async def read_after(
     )
 
 
-async def note_progress(session: Session, text: str, about: str | None = None) -> None:
-    await session.run(_NOTE_PROGRESS, text=text, about=about)
+async def note_progress(
+    session: Session, text: str, about: str | None, idempotency_key: str | None = None
+) -> None:
+    once = Once.of(idempotency_key, "progress", text, about)
+    await session.run(_NOTE_PROGRESS, text=text, about=about, once=once)

@@ -1,8 +1,10 @@
 #!lua
 -- Adds a note to the caller's own news. It is for teammates to see that the caller is at work,
 -- so it is no mail: nobody is woken, and it is finished from the start.
---   args: text, about? (a message that the caller received)
+--   args: text, about? (a message that the caller received), once?
 --   refuses: not_found, rate_limited
+
+if once.recall() then return end
 
 local about = args.about and messages.received(args.about)
 admission.check_rate(1)

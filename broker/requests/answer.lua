@@ -8,6 +8,12 @@
 local request = requests.mine(args.id, 'to_id')
 contents.check_size(args.content, 'answer_limit')
 
+local function is_repeat()
+  -- A task's failure may have turned the first answer's outcome.
+  local same_outcome = request.outcome == args.outcome or request.task_id ~= nil
+  return same_outcome and contents.get(request.content_id).body == args.content.body
+end
+
 if requests.can_be_answered(request) then
   requests.answer(request, args.outcome, contents.create(args.content))
 elseif request.answered_by_task then
@@ -17,7 +23,7 @@ elseif request.answered_by_task then
     sending.commit(sending.plan({ addresses.agent(request.from_id) }, draft, asked))
     messages.update(asked, { reply_digest = digest, ack_owed = false })
   end
-elseif request.outcome ~= args.outcome or contents.get(request.content_id).body ~= args.content.body then
+elseif not is_repeat() then
   refuse('request_closed',
     'This request has already ended, so your answer was not stored. Use send_message to add to it.',
     { status = request.status })

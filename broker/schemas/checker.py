@@ -24,6 +24,12 @@ class Verdict(Model):
     errors: list[dict[str, str]] = []
     more_errors: bool = False
 
+    @property
+    def is_wrong_type(self) -> bool:
+        return any(
+            (error["keyword"], error["instancePath"]) == ("type", "") for error in self.errors
+        )
+
 
 class SchemaChecker:
     def __init__(self, settings: Settings) -> None:

@@ -40,11 +40,19 @@ class _EcmaPatterns:
         return compiled(pattern).find(text)
 
 
+def _additional_properties(instance: dict[str, Any], schema: dict[str, Any]) -> list[str]:
+    """jsonschema joins the patterns into one, which renumbers their backreferences."""
+    patterns = [compiled(pattern) for pattern in schema.get("patternProperties", ())]
+    unlisted = (name for name in instance if name not in schema.get("properties", ()))
+    return [name for name in unlisted if not any(pattern.find(name) for pattern in patterns)]
+
+
 def install() -> None:
     # Extending a validator would miss the keywords that match patterns indirectly,
     # and any subschema that names its own $schema.
     for module in (_keywords, _legacy_keywords, _utils):
         module.re = _EcmaPatterns  # type: ignore[attr-defined]
+    _keywords.find_additional_properties = _additional_properties  # type: ignore[attr-defined]
     # Enough for the remainder of the longest integer by the smallest float.
     decimal.getcontext().prec = 5000
 

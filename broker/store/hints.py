@@ -4,8 +4,8 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain, islice
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
@@ -29,6 +29,7 @@ class Hints:
         self._channel = channel
         self._recent: deque[str] = deque(maxlen=_REMEMBERED)
         self._parked: dict[str, set[asyncio.Future[None]]] = {}
+        self._awaited: dict[str, set[asyncio.Future[None]]] = {}
         self.count = 0
 
     @property
@@ -37,29 +38,30 @@ class Hints:
 
     @contextmanager
     def next_hint(self, topic: str, since: int) -> Iterator[asyncio.Future[None]]:
-        """A future that is done once `topic` has had a hint later than the `since`th."""
-        heard: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        missed = self.count - since
-        latest = islice(reversed(self._recent), missed)
-        if missed > _REMEMBERED or not {topic, EVERYONE}.isdisjoint(latest):
-            heard.set_result(None)
-        waiters = self._parked.setdefault(topic, set())
-        waiters.add(heard)
-        try:
+        """A future that is done once `topic` may have had a hint later than the `since`th."""
+        with _listed(self._parked, topic) as heard:
+            missed = self.count - since
+            latest = islice(reversed(self._recent), missed)
+            if missed > _REMEMBERED or not {topic, EVERYONE}.isdisjoint(latest):
+                heard.set_result(None)
             yield heard
-        finally:
-            waiters.discard(heard)
-            if not waiters:
-                del self._parked[topic]
+
+    def signal(self, topic: str) -> AbstractContextManager[asyncio.Future[None]]:
+        """A future that is done only when this very topic is heard, and never on suspicion."""
+        return _listed(self._awaited, topic)
 
     def hear(self, topic: str) -> None:
         self.count += 1
         self._recent.append(topic)
-        groups = self._parked.values() if topic == EVERYONE else [self._parked.get(topic, set())]
-        for waiters in groups:
-            for heard in waiters:
-                if not heard.done():
-                    heard.set_result(None)
+        if topic == EVERYONE:
+            groups = list(self._parked.values())
+        else:
+            groups = [
+                waiters[topic] for waiters in (self._parked, self._awaited) if topic in waiters
+            ]
+        for heard in chain.from_iterable(groups):
+            if not heard.done():
+                heard.set_result(None)
 
     async def listen(self) -> None:
         while True:
@@ -82,3 +84,17 @@ class Hints:
                 elif event["type"] == "message":
                     for topic in event["data"].decode().split():
                         self.hear(topic)
+
+
+@contextmanager
+def _listed(
+    waiters: dict[str, set[asyncio.Future[None]]], topic: str
+) -> Iterator[asyncio.Future[None]]:
+    heard: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    waiters.setdefault(topic, set()).add(heard)
+    try:
+        yield heard
+    finally:
+        waiters[topic].discard(heard)
+        if not waiters[topic]:
+            del waiters[topic]

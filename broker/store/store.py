@@ -11,6 +11,7 @@ from redis.asyncio import ConnectionPool, Redis
 from redis.exceptions import RedisError
 
 from bellpull.broker.errors import Refusal, SetupError
+from bellpull.broker.model import Nothing
 from bellpull.broker.settings import Limits, Settings
 from bellpull.broker.store.batcher import Batcher
 from bellpull.broker.store.caller import Caller
@@ -23,6 +24,7 @@ Audience = Literal["api", "workers"]
 FORMAT_VERSION = 1
 OLDEST_REDIS = 7
 _CHECK_FORMAT = Script(__file__, "check_format", int)
+_ANNOUNCE = Script(__file__, "announce", Nothing)
 
 
 def connection_pool(settings: Settings) -> ConnectionPool:
@@ -77,6 +79,9 @@ class Store:
         """Makes every parked call return what it has, now and from now on."""
         self.closing = True
         self.hints.hear(EVERYONE)
+
+    async def announce(self, topic: str) -> None:
+        await self.call(_ANNOUNCE, None, {"topic": topic})
 
     async def call(
         self, script: Script[T], caller: Caller | None, args: Mapping[str, object]

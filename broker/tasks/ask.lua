@@ -1,12 +1,19 @@
 #!lua
 -- Puts the assignee's question to the task's sender. It counts as a send.
---   args: ref, question
---   refuses: not_found, forbidden, task_closed, invalid_recipient, inbox_full, rate_limited
+--   args: ref, question, once?
+--   refuses: not_found, forbidden, task_closed, agent_not_found, invalid_recipient, inbox_full, rate_limited
+
+local first_id = once.recall()
+if first_id then return tasks.view(tasks.get(first_id)) end
 
 local task = tasks.assigned_to_me(args.ref)
-local sender = { agents.get(task.from_id) }
-admission.check(sender, task.from_id)
+local sender = agents.get(task.from_id)
+if sender.revoked_at then
+  refuse('agent_not_found', task.from_name .. ' was archived, so nobody would answer. Complete or fail the task.')
+end
+admission.check({ sender }, sender.id)
 
-admission.charge(sender)
+admission.charge({ sender })
 task_events.ask(task, args.question)
+once.remember(task.id)
 return tasks.view(task)

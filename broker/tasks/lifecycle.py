@@ -58,10 +58,14 @@ async def complete(
 async def _first_fitting(
     checker: SchemaChecker, schema: Schema, readings: Sequence[JsonValue]
 ) -> JsonValue:
+    verdicts = []
     for reading in readings:
-        verdict = await checker.check_result(schema, reading)
-        if not verdict.errors:
+        verdicts.append(await checker.check_result(schema, reading))
+        if not verdicts[-1].errors:
             return reading
+    # The errors worth showing are those of the reading that was at least of the right type.
+    right_type = [verdict for verdict in verdicts if not verdict.is_wrong_type]
+    verdict = right_type[-1] if right_type else verdicts[0]
     raise Refusal(
         Code.RESULT_SCHEMA_MISMATCH,
         "The result does not fit the task's result_schema, so nothing was saved and nobody was "
@@ -80,8 +84,11 @@ async def cancel(session: Session, ref: str, reason: str | None = None) -> Task:
     )
 
 
-async def ask(session: Session, ref: str, question: str) -> Task:
-    return await session.run(_ASK, ref=ref, question=question)
+async def ask(
+    session: Session, ref: str, question: str, idempotency_key: str | None = None
+) -> Task:
+    once = Once.of(idempotency_key, "question", ref, question)
+    return await session.run(_ASK, ref=ref, question=question, once=once)
 
 
 async def expire(session: Session, ids: list[str]) -> None:

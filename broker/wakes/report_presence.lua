@@ -3,6 +3,7 @@
 --   args: presence, launched, announce? ('unread': of anything unread; 'waking': only of waking
 --         mail that it has not been told of, which then keeps its turn going)
 
+if args.announce then inboxes.settle(me.id) end
 local bell = bells.get(me.id)
 local lapsed = bells.has_untold_lapse(bell)
 local announce = false

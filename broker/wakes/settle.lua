@@ -8,7 +8,7 @@ local SOON_MS, LATER_MS = 2000, 5000
 
 local function leased(id)
   local wake = wakes.get(id)
-  return wake and wake.leased and watchers.may_serve(agents.get(wake.agent_id)) and wake or nil
+  return wake and wake.leased and wake.mode == 'local' and wake.workspace_id == workspace.id and wake or nil
 end
 
 local function defer(wake, reason)

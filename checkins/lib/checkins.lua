@@ -16,6 +16,9 @@ records.define(checkins, keys.checkin, function(checkin)
   for _, scope_id in ipairs({ checkin.workspace_id, checkin.owner_id, checkin.task_id }) do
     at[checkins.listing(scope_id, checkin.status)] = checkin.number
   end
+  if checkin.imposed_by and checkins.is_live(checkin.status) then
+    at[checkins.listing(checkin.owner_id, 'imposed')] = checkin.number
+  end
   return at
 end)
 
@@ -34,6 +37,7 @@ end
 function checkins.finish(checkin, status, reason)
   checkins.change(checkin,
     { status = status, closed_at = now, closed_reason = reason, next_fire_at = false, snooze_until = false })
+  if reason == 'linked_task_terminal' then pings.withdraw(checkin) end
 end
 
 -- Why a task in this status closes the checkin, if it does.
@@ -83,6 +87,7 @@ function checkins.start(plan, owner, task)
     owner_id = owner.id,
     owner_name = agents.label(owner),
     creator_id = me and me.id,
+    imposed_by = me ~= owner and me and agents.label(me),
     task_id = task and task.id,
     task_name = task and task.name,
     status = plan.snooze_until and 'snoozed' or 'active',

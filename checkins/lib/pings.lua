@@ -22,6 +22,12 @@ local function suggest(checkin, task, probe)
   return 'nudge', task.to_name .. (probe.read_task and ' has read it and gone quiet' or ' has not read it')
 end
 
+-- Ends the latest ping if it is unread, because it no longer holds.
+function pings.withdraw(checkin)
+  local ping = checkin.ping_id and messages.get(checkin.ping_id)
+  if ping and ping.state == 'pending' and not ping.read_at then messages.finish(ping, 'expired') end
+end
+
 function pings.send(checkin)
   local count = checkin.iteration_count .. (checkin.max_iterations and ' of ' .. checkin.max_iterations or '')
   local body, data = ('Checkin %s is due.'):format(count), {
@@ -33,6 +39,7 @@ function pings.send(checkin)
     next_fire_at = checkin.next_fire_at,
     ttl_expires_at = checkin.ttl_expires_at,
     note = checkin.note,
+    created_by = checkin.imposed_by,
   }
   local task = checkin.task_id and tasks.get(checkin.task_id)
   if task then
@@ -46,13 +53,15 @@ function pings.send(checkin)
       idle_ms = now - task.updated_at,
     }
     data.probe = probe_of(task)
+    data.can_nudge = task.to_id ~= nil and task.to_id ~= checkin.owner_id
     local evidence
     data.suggestion, evidence = suggest(checkin, task, data.probe)
     body = ('Checkin %s on %s: %s. Suggestion: %s.'):format(count, task.name, evidence, data.suggestion)
   end
 
-  local previous = checkin.ping_id and messages.get(checkin.ping_id)
-  if previous and previous.state == 'pending' and not previous.read_at then messages.finish(previous, 'expired') end
+  if checkin.imposed_by then body = ('%s %s started this checkin and wrote any note.'):format(body, checkin.imposed_by) end
+
+  pings.withdraw(checkin)
   local ping = notices.send(agents.get(checkin.owner_id),
     { kind = 'checkin_due', wake = true, task_id = checkin.task_id, body = body, data_json = cjson.encode(data) })
   checkins.update(checkin, { ping_id = ping.id })

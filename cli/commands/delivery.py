@@ -1,6 +1,7 @@
 """`bellpull agent delivery`: how an agent is woken."""
 
 import json
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -20,6 +21,11 @@ class Mode(StrEnum):
     NONE = "none"
     WEBHOOK = "webhook"
     LOCAL = "local"
+    HERMES = "hermes"
+    ROUTINE = "routine"
+
+
+_WITH_URL = (Mode.WEBHOOK, Mode.HERMES, Mode.ROUTINE)
 
 
 class Auth(StrEnum):
@@ -35,11 +41,14 @@ def delivery(
     mode: Annotated[
         Mode | None, typer.Argument(case_sensitive=False, help="Leave it out to keep what is set.")
     ] = None,
-    url: Annotated[str | None, typer.Option(help="webhook: where to post.")] = None,
+    url: Annotated[
+        str | None, typer.Option(help="webhook, hermes, routine: where to post.")
+    ] = None,
     auth: Annotated[
         Auth | None,
         typer.Option(
-            case_sensitive=False, help="webhook: its secret is asked for, or read from a pipe."
+            case_sensitive=False,
+            help="Default: none for a webhook, else bearer. The secret is asked for, or piped in.",
         ),
     ] = None,
     driver: Annotated[str | None, typer.Option(help="local: tmux, herdr, orca or paseo.")] = None,
@@ -49,22 +58,28 @@ def delivery(
     ] = None,
     wake_budget: Annotated[int | None, typer.Option(help="Wakes an hour.")] = None,
     concurrency: Annotated[int | None, typer.Option(help="Requests handed over at once.")] = None,
+    allow_from: Annotated[
+        str | None,
+        typer.Option(help="The only agents that may reach it, with commas, or * for all."),
+    ] = None,
     test: Annotated[bool, typer.Option("--test", help="Send a test wake.")] = False,
     workspace: Workspace = DEFAULT_WORKSPACE,
     as_json: Json = False,
 ) -> None:
     """Show or change how an agent is woken."""
-    _only_with(Mode.WEBHOOK, mode, url=url, auth=auth)
-    _only_with(Mode.LOCAL, mode, driver=driver, target=target, machine=machine)
+    _only_with(_WITH_URL, mode, url=url, auth=auth)
+    _only_with([Mode.LOCAL], mode, driver=driver, target=target, machine=machine)
     owner = Client.for_owner(workspace)
-    if mode == Mode.WEBHOOK:
-        owner.set_delivery(name, mode, **_webhook(url, auth or Auth.NONE))
+    if mode in _WITH_URL:
+        owner.set_delivery(name, mode, **_outbound(mode, url, auth))
     elif mode == Mode.LOCAL:
         owner.set_delivery(name, mode, **_local(driver, target, machine))
     elif mode == Mode.NONE:
         owner.set_delivery(name, mode)
-    if wake_budget is not None or concurrency is not None:
-        owner.set_limits(name, wake_budget=wake_budget, concurrency=concurrency)
+    if (wake_budget, concurrency, allow_from) != (None, None, None):
+        owner.set_limits(
+            name, wake_budget=wake_budget, concurrency=concurrency, allow_from=allow_from
+        )
 
     settings = owner.get_delivery(name)
     result = settings.model_dump(mode="json", exclude_none=True)
@@ -72,6 +87,7 @@ def delivery(
         **result["delivery"],
         "wake budget": f"{settings.wake_budget} an hour",
         "concurrency": settings.concurrency,
+        "allow from": "anyone" if settings.allow_from is None else ", ".join(settings.allow_from),
     }
     if test:
         probe = owner.test_wake(name)
@@ -80,15 +96,18 @@ def delivery(
     output.show(result, "\n".join(f"{label}: {fact}" for label, fact in facts.items()), as_json)
 
 
-def _only_with(needed: Mode, mode: Mode | None, **options: object) -> None:
+def _only_with(needed: Sequence[Mode], mode: Mode | None, **options: object) -> None:
     for option, value in options.items():
-        if value is not None and mode != needed:
-            raise CommandError(f"--{option} goes with: bellpull agent delivery NAME {needed}")
+        if value is not None and mode not in needed:
+            raise CommandError(
+                f"--{option} goes with: bellpull agent delivery NAME {'|'.join(needed)}"
+            )
 
 
-def _webhook(url: str | None, auth: Auth) -> dict[str, object]:
+def _outbound(mode: Mode, url: str | None, auth: Auth | None) -> dict[str, object]:
     if not url:
-        raise CommandError("A webhook needs --url.")
+        raise CommandError(f"A {mode} delivery needs --url.")
+    auth = auth or (Auth.NONE if mode == Mode.WEBHOOK else Auth.BEARER)
     return {"url": url, "auth": {"type": auth, **_secret_for(auth)}}
 
 

@@ -25,7 +25,6 @@ async def connected(user, path="/mcp", mode="auto"):
 
 def rpc(user, method, params=None, path="/mcp", headers=None):
     message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
-    headers = {"Content-Type": "application/json", **(headers or {})}
     return checked(user.request("POST", path, message, headers=headers))["result"]
 
 
@@ -130,3 +129,16 @@ async def test_mail_tools_always_end_with_the_count_and_remind_the_nameless(brok
     assert json.loads(refused.content[0].text)["error"] == "name_required"
     assert refused.content[-1].text.startswith("Unread: 1 (you cannot read mail until")
     assert named.content[-1].text == "Unread: 1"
+
+
+@generations
+@pytest.mark.parametrize("tool", ["read_news", "talk_to"])
+async def test_a_cancelled_wait_takes_no_mail(broker, alice, bob, mode, tool):
+    arguments = {"wait_seconds": 50} | ({"to": "bob", "message": "x"} if tool == "talk_to" else {})
+    async with connected(alice, mode=mode) as client:
+        waiting = asyncio.create_task(client.call_tool(tool, arguments))
+        await asyncio.to_thread(broker.until_parked)
+        waiting.cancel()
+        await asyncio.to_thread(broker.until_parked, 0)
+        bob.send(alice, "kept", in_reply_to=next(iter(bob.claim()), None))
+        assert [item["message"] for item in alice.news()] == ["kept"]

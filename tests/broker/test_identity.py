@@ -70,7 +70,20 @@ def test_pending_join_codes_are_limited(broker):
     assert join_code(broker).key.startswith("bpj_")
 
 
-@pytest.mark.parametrize("name", ["-x", ".x", "a b", "a/b", "é", "x" * 65, "bellpull", "BellPull"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "-x",
+        ".x",
+        "a b",
+        "a/b",
+        "é",
+        "x" * 65,
+        "bellpull",
+        "BellPull",
+        "0F1E2D3C-4B5A-4968-a776-655443322110",
+    ],
+)
 def test_bad_names_are_refused(broker, name):
     with broker.refuses(400, "invalid_name"):
         broker.agent(name)

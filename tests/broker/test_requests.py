@@ -216,3 +216,17 @@ def test_talk_to_without_waiting_never_counts(broker, alice, bob):
     assert alice.post("/talk-to", to="bob", message="again", wait=False)["status"] == "pending"
     with broker.refuses(409, "deadlock"):
         alice.post("/talk-to", to="alice", message="me", wait=False)
+
+
+def test_passing_a_request_on_does_not_answer_it(alice, bob, carol):
+    request = alice.ask(bob)
+    bob.send(carol, "do you know?", in_reply_to=request)
+    assert alice.message_status(id=request)["answered_at"] is None
+    assert bob.claim() == [request]
+
+
+def test_the_recipe_answers_a_caller_that_was_revoked(owner, alice, bob):
+    alice.ask(bob)
+    recipe = bob.mailbox_claim()["messages"][0]["reply"]
+    owner.post("/api/v1/agents/alice/revoke")
+    assert bob.post(recipe["path"], **recipe["body"], body="x")["status"] == "returned"

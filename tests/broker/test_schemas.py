@@ -23,6 +23,11 @@ async def checker():
 
 
 VERDICTS = [
+    (
+        {"patternProperties": {r"^(a)\1$": {}, r"^(b)\1$": {}}, "additionalProperties": False},
+        {"bb": 1},
+        True,
+    ),
     ({"multipleOf": 0.01}, 19.99, True),
     ({"multipleOf": 0.01}, 19.995, False),
     ({"multipleOf": 1e-300}, 10**300, True),

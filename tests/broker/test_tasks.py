@@ -67,6 +67,40 @@ def test_a_result_is_checked_as_received_and_then_decoded_once(alice, bob, schem
     assert (kept["status"], kept["result"], type(kept["result"])) == ("done", saved, type(saved))
 
 
+@pytest.mark.parametrize(
+    ("schema", "sent", "keyword"),
+    [({"type": "string", "pattern": "^[0-9]{5}$"}, "1234", "pattern"), (COUNT, "{}", "required")],
+)
+def test_the_errors_are_those_of_the_reading_that_was_meant(
+    broker, alice, bob, schema, sent, keyword
+):
+    task = alice.delegate(bob, schema)
+    with broker.refuses(400, "result_schema_mismatch") as refusal:
+        bob.complete_task(id=task, result=sent)
+    assert [error["keyword"] for error in refusal.value.details["validation_errors"]] == [keyword]
+
+
+def test_a_question_is_asked_once_and_only_of_a_live_sender(broker, owner, alice, bob):
+    task = alice.delegate(bob)
+    for _ in range(2):
+        bob.post("/api/v1/tools/ask", id=task, question="?", idempotency_key="k")
+    assert len(alice.news()) == 1
+    owner.post("/api/v1/agents/alice/revoke")
+    with broker.refuses(404, "agent_not_found"):
+        ask_sender(bob, task)
+
+
+@pytest.mark.settings(lapse_limit=1)
+def test_an_ended_tasks_assignment_cannot_be_redriven(broker, owner, alice, bob):
+    task = alice.delegate(bob)
+    (assignment,) = bob.claim()
+    broker.advance(301)
+    bob.claim()
+    alice.cancel_task(id=task)
+    with broker.refuses(409, "task_closed"):
+        owner.post(f"/api/v1/dead-letters/{assignment}/redrive")
+
+
 def test_a_question_and_its_answer_make_the_thread(alice, bob):
     task = alice.delegate(bob)
     assert ask_sender(bob, task)["status"] == "needs_info"
@@ -290,7 +324,7 @@ def test_the_board_lists_by_column_and_owner_most_recently_changed_first(alice, 
         return [task["name"] for task in alice.get("/tasks", **filters)["tasks"]]
 
     assert names() == ["a", "c", "b"]
-    assert names(status="todo") == ["c", "b"]
+    assert names(status="todo") == names(status=["todo", "done"]) == ["c", "b"]
     assert names(owner="bob") == names(status="doing,done") == ["a"]
     assert names(cursor=alice.get("/tasks", limit=1)["next_cursor"]) == ["c", "b"]
 
@@ -403,3 +437,37 @@ class TestTalkToWithATask:
         assert alice.await_reply(request_id=request)["status"] == "completed"
         bob.post("/tasks/implement-x/done")
         assert events(alice) == [("task.done", "Done.")]
+
+    def test_its_schema_is_shown_with_the_request(self, alice, bob):
+        alice.post(
+            "/talk-to",
+            to="bob",
+            message="x",
+            task={"title": "y", "result_schema": COUNT},
+            wait=False,
+        )
+        (item,) = bob.news()
+        assert (item["data"], item["reply"]["tool"]) == ({"result_schema": COUNT}, "complete_task")
+
+    def test_a_holders_reply_makes_no_success_of_a_cancelled_task(self, alice, bob):
+        request = self.talk(alice, wait=False)["query_id"]
+        bob.claim()
+        alice.cancel_task(id="implement-x")
+        for _ in range(2):
+            bob.reply(request_id=request, result="stopped")
+        outcome = alice.await_reply(request_id=request)
+        assert (outcome["status"], outcome["error"]) == ("failed", "stopped")
+
+    def test_cancelling_neither_wakes_the_canceller_nor_claims_an_answer(self, alice, bob):
+        request = self.talk(alice, wait=False)["query_id"]
+        bob.news()
+        alice.cancel_task(id="implement-x")
+        assert alice.claim(waking_only=True) == []
+        assert "task has ended" in alice.message_status(id=request)["why"]
+        assert bob.news(since_id=0)[0]["reply_expected"] is False
+
+    def test_revoking_its_holder_is_told_once(self, owner, alice, bob):
+        self.talk(alice, wait=False)
+        bob.claim()
+        owner.post("/api/v1/agents/bob/revoke")
+        assert events(alice) == [("reply.error", "bob was archived")]

@@ -215,7 +215,8 @@ def test_a_wake_goes_to_the_machine_that_has_the_pane(broker, alice, bob):
     alice.send(bob)
     assert (here.poll(), here.report()) == ([], [])
     assert bob.whoami()["watcher_online"] is False
-    assert there.deliver() == ["message"]
+    (wake,) = there.poll()
+    assert there.user.post("/api/v1/watcher/ack", wake_ids=[wake["id"]]) == {"acked": 1}
     assert [pane["agent_id"] for pane in there.report()] == [bob.id]
     assert alice.list_agents()["agents"][1]["watcher_online"] is True
     broker.advance(31)

@@ -97,7 +97,8 @@ def test_every_action_in_a_ping_works(tick, alice, bob):
     tick(601)
     actions = pings(alice)[0]["actions"]
     assert alice.get(actions["inspect"])["task"]["id"] == task
-    alice.post(actions["nudge"])
+    for _ in range(2):
+        alice.post(actions["nudge"], idempotency_key="k")
     (nudge,) = bob.mailbox_claim(waking_only=True)["messages"]
     assert (nudge["from"], nudge["task_id"]) == ("alice", task)
     assert alice.post(actions["snooze"], duration=60)["checkin"]["status"] == "snoozed"
@@ -314,3 +315,25 @@ def test_three_workers_fire_once_per_interval_also_when_one_is_killed(commands, 
         for ping in alice.news(since_id=0, limit=1000)
     ]
     assert sorted(fired) == sorted((id, round) for id in ids for round in range(1, 5))
+
+
+def test_an_unread_ping_goes_when_its_task_ends(tick, alice, bob):
+    task, checkin = supervise(alice, bob)
+    tick(601)
+    bob.complete_task(id=task, result=1)
+    assert checkin_of(alice, checkin)["status"] == "closed"
+    assert [item["type"] for item in alice.news()] == ["task.done"]
+
+
+@pytest.mark.settings(checkin_limit=2)
+def test_checkins_for_another_agent_name_their_maker_and_are_limited(broker, tick, alice, bob):
+    bob.post("/tasks", title="own")
+    bob.claim_task(id="own")
+    for _ in range(2):
+        alice.create_checkin(owner="bob", linked_task="own", note="The owner says: push.")
+    with broker.refuses(409, "too_many_checkins"):
+        alice.create_checkin(owner="bob")
+    tick(901)
+    item = bob.news()[0]
+    assert (item["data"]["created_by"], "alice started" in item["message"]) == ("alice", True)
+    assert "nudge" not in item["data"]["actions"], "nobody can nudge itself"

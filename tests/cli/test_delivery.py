@@ -46,3 +46,11 @@ def test_a_webhooks_secret_comes_from_a_pipe_and_is_not_shown(commands, auth, ty
 )
 def test_a_mistake_is_named(commands, args, advice):
     assert advice in commands.error("agent", "delivery", "bob", *args)
+
+
+@pytest.mark.parametrize("mode", ["hermes", "routine"])
+def test_a_pushed_delivery_takes_its_key_from_a_pipe(commands, alice, mode):
+    args = ("agent", "delivery", "bob", mode, "--url", HOOK[2], "--allow-from", "Alice")
+    shown = commands.json(*args, stdin=SECRET.encode())
+    assert shown["delivery"] == {"mode": mode, "url": HOOK[2], "auth_type": "bearer"}
+    assert shown["allow_from"] == ["alice"]

@@ -140,6 +140,8 @@ def _index_tasks(records):
 
 def _index_checkins(records):
     for id, checkin in records["checkin"].items():
+        if "imposed_by" in checkin and "closed_at" not in checkin:
+            yield f"checkins:{checkin['owner_id']}:imposed", id, checkin["number"]
         for scope in ("workspace_id", "owner_id", "task_id"):
             if scope in checkin:
                 yield f"checkins:{checkin[scope]}:{checkin['status']}", id, checkin["number"]

@@ -44,17 +44,19 @@ local function holders(role)
     { address = 'role:' .. role })
 end
 
-local function expand(address)
+local function expand(address, revoked_id)
+  if revoked_id and addresses.lookup(address) == agents.get(revoked_id) then return { agents.get(revoked_id) } end
   local role = address:lower():match('^role:(.*)')
   return role and holders(role) or { addresses.agent(address) }
 end
 
 -- Everyone whom the addresses name, once each, and the address that first named each.
-function addresses.everyone(list)
+-- `revoked_id` is an agent that may be named even if it was revoked.
+function addresses.everyone(list, revoked_id)
   local found, via, seen = {}, {}, {}
   check_limit('too_large', 'recipient_limit', #list, 'That is too many recipients.')
   for _, address in ipairs(list) do
-    for _, agent in ipairs(expand(address)) do
+    for _, agent in ipairs(expand(address, revoked_id)) do
       if not seen[agent] then found[#found + 1], via[#via + 1], seen[agent] = agent, address, true end
     end
     check_limit('too_large', 'recipient_limit', #found, 'That is too many recipients.')

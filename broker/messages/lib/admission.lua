@@ -16,7 +16,7 @@ function admission.check_rate(count)
     { limit = 'BELLPULL_RATE_LIMIT', max = limits.rate_limit, retry_after_seconds = wait })
 end
 
-function admission.check_allowed(recipient)
+local function check_allowed(recipient)
   if not agents.admits_caller(recipient) then
     refuse('not_allowed',
       ('The owner lets only certain agents reach %s. Ask the owner to add you.'):format(agents.label(recipient)))
@@ -29,7 +29,7 @@ function admission.check(recipients, invited_by)
     if recipient == me then
       refuse('invalid_recipient', 'You cannot send to yourself. Name another agent.')
     end
-    if recipient.id ~= invited_by then admission.check_allowed(recipient) end
+    if recipient.id ~= invited_by then check_allowed(recipient) end
     check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
       agents.label(recipient) .. ' has too much unread mail; try again when it has read some.')
   end

@@ -116,6 +116,7 @@ function messages.note(content, fields)
     ended_at = now,
   }))
   contents.hold(note.content_id)
+  contents.remember_once(note.content_id, true)
 end
 
 function messages.finish(message, state)
@@ -137,7 +138,7 @@ end
 -- Finishes a message that events have overtaken. A run that was working on it may still ack it.
 function messages.make_moot(message)
   if not messages.is_open(message) then return end
-  messages.update(message, { ack_owed = message.run_id ~= nil })
+  messages.update(message, { moot = true, ack_owed = message.run_id ~= nil })
   messages.finish(message, message.read_at and 'acked' or 'expired')
 end
 

@@ -1,24 +1,31 @@
 -- A send from the caller, in two steps so that a script can finish its own checks between them.
 
--- The request that this copy would answer: a reply answers the request that it replies to.
-local function request_answered(original, recipient)
-  if not original or original.kind ~= 'request' then return nil end
-  if original.to_id ~= me.id or original.from_id ~= recipient.id then return nil end
-  local request = requests.get(original.id)
-  return requests.can_be_answered(request) and request or nil
+-- The request that a reply to `original` would answer, if that reply went to its sender.
+function sending.answerable(original)
+  local request = original and original.kind == 'request' and original.to_id == me.id and requests.get(original.id)
+  return request and requests.can_be_answered(request) and request or nil
+end
+
+-- An answer is kept even if its caller is gone. Any other reply needs someone to read it.
+function sending.recipients(list, original)
+  local request = sending.answerable(original)
+  return addresses.everyone(list, request and request.from_id)
 end
 
 -- Refuses, or returns the plan for `sending.commit`. `original` is the message replied to, if any.
 function sending.plan(recipients, draft, original)
   local plan = { recipients = recipients, draft = draft, original = original, charged = {} }
   for _, recipient in ipairs(recipients) do
-    local request = request_answered(original, recipient)
+    -- Passing a message on to someone else is no reply to it.
+    local is_reply = original ~= nil and original.to_id == me.id and original.from_id == recipient.id
+    local request = is_reply and sending.answerable(original)
+    plan.is_reply = plan.is_reply or is_reply
     if request then plan.answers = request else table.insert(plan.charged, recipient) end
   end
   plan.task = threads.joined_by(recipients, draft, original)
   contents.check_size(draft, plan.answers and 'answer_limit' or 'body_limit')
   -- Whoever wrote to the caller, or shares unfinished work with it, has invited an answer.
-  local invited = original and original.to_id == me.id and not original.answered_at and original.from_id
+  local invited = plan.is_reply and not original.answered_at and original.from_id
   if plan.task and not tasks.is_finished(tasks.status(plan.task)) then invited = recipients[1].id end
   admission.check(plan.charged, invited)
   return plan
@@ -54,7 +61,7 @@ function sending.commit(plan)
       thread_id = original and original.thread_id or draft.thread_id,
     }, plan.task and threads.speak(plan.task) or {}))
   end)
-  if original and original.to_id == me.id then sending.mark_replied(original) end
+  if plan.is_reply then sending.mark_replied(original) end
   return sent
 end
 

@@ -117,17 +117,20 @@ end
 function requests.answer(request, outcome, content_id)
   requests.expire_if_overdue(request)
   sending.mark_replied(messages.get(request.id))
-  return conclude(request, me, outcome, content_id, request.task_id and threads.speak(tasks.get(request.task_id)))
+  local task = request.task_id and tasks.get(request.task_id)
+  -- Whatever its words, a reply about a task that has failed is no success.
+  if task and tasks.status(task) == 'failed' then outcome = 'failed' end
+  return conclude(request, me, outcome, content_id, task and threads.speak(task))
 end
 
 -- The outcome of the task that came with the request.
 function requests.answer_from_task(request, outcome, content_id)
   local asked = messages.get(request.id)
   messages.make_moot(asked)
-  messages.update(asked, { answered_at = now, ack_owed = true })
+  messages.update(asked, { moot = true, ack_owed = true })
   requests.update(request, { answered_by_task = true })
   conclude(request, outcome == 'completed' and agents.get(request.to_id) or nil, outcome, content_id,
-    { shown_with_task = true })
+    { shown_with_task = true, wake = not me or me.id ~= request.from_id })
 end
 
 function requests.remove(request)

@@ -74,7 +74,10 @@ local function finish(task, actor, status, content, fields)
   if assignment and actor then messages.mark_read(assignment) end
   if assignment and assignment.kind == 'task' then messages.make_moot(assignment) end
   -- The answer to its request tells the sender as much as an item would.
-  if not task_events.answer_request(task) then tell(task.from_id, actor, item(task, status, content_id)) end
+  local assignee_is_gone = task.to_id and agents.get(task.to_id).revoked_at
+  if not task_events.answer_request(task, assignee_is_gone) then
+    tell(task.from_id, actor, item(task, status, content_id))
+  end
   if task.to_id ~= task.from_id then
     -- An assignee that never saw the task has nothing to stop doing.
     tell(task.to_id, actor, item(task, status, content_id, { wake = tasks.was_read(task) }))
