@@ -17,7 +17,7 @@ check: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	$(BIN)/python -m bench $(ARGS)
+	BELLPULL_HOME=$(CURDIR)/.cache $(BIN)/python -m bench $(ARGS)
 
 # Needs uv on PATH. Keeps the pins that still fit; ARGS=--upgrade moves them.
 lock:

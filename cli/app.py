@@ -12,6 +12,7 @@ from bellpull.cli.commands import (
     delivery,
     launch,
     messaging,
+    run,
     serving,
     tasks,
     watch,
@@ -33,6 +34,7 @@ app.add_typer(agents.joining_app)
 app.add_typer(connect.app)
 app.add_typer(launch.app)
 app.add_typer(watch.app)
+app.add_typer(run.app)
 agents.app.add_typer(delivery.app)
 app.add_typer(agents.app, name="agent")
 app.add_typer(workspaces.app, name="workspace")
@@ -57,7 +59,7 @@ def _options(
     pass
 
 
-def run(argv: list[str]) -> int:
+def execute(argv: list[str]) -> int:
     try:
         return app(argv, prog_name="bellpull", standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -11,6 +11,6 @@ def main() -> None:
 
         return hook.main(args[1:])
 
-    from bellpull.cli.app import run
+    from bellpull.cli.app import execute
 
-    sys.exit(run(args))
+    sys.exit(execute(args))

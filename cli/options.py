@@ -12,6 +12,12 @@ As = Annotated[
     str | None,
     typer.Option("--as", envvar="BELLPULL_AGENT", metavar="NAME", help="The agent to act as."),
 ]
+NewOrKnownAgent = Annotated[
+    str,
+    typer.Option(
+        "--as", envvar="BELLPULL_AGENT", metavar="NAME", help="Made if it does not exist yet."
+    ),
+]
 Workspace = Annotated[
     str,
     typer.Option(envvar="BELLPULL_WORKSPACE", metavar="NAME", help="Whose owner key to use."),

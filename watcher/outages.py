@@ -26,7 +26,7 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
             if not _may_pass(error):
                 raise
             if pause == _FIRST_PAUSE_SECONDS:
-                log.warning("%s The watcher keeps trying.", error)
+                log.warning("%s bellpull keeps trying.", error)
         await asyncio.sleep(pause)
         pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
 

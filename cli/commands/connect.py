@@ -12,7 +12,7 @@ from bellpull.cli.commands.agents import key_file_of_new_or_known
 from bellpull.cli.errors import CommandError
 from bellpull.cli.hook_settings import HooksFile
 from bellpull.cli.mcp_settings import McpClient, SettingsFile, mcp_url, settings_file
-from bellpull.cli.options import Json, Tools, Workspace
+from bellpull.cli.options import Json, NewOrKnownAgent, Tools, Workspace
 from bellpull.client import KeyFileError
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, KeyFile
 
@@ -28,12 +28,7 @@ _NEXT_STEPS = {
 @app.command()
 def connect(
     client: Annotated[McpClient, typer.Argument(case_sensitive=False)],
-    agent: Annotated[
-        str,
-        typer.Option(
-            "--as", envvar="BELLPULL_AGENT", metavar="NAME", help="Made if it does not exist yet."
-        ),
-    ],
+    agent: NewOrKnownAgent,
     file: Annotated[Path | None, typer.Option(help="Write here, not in the usual place.")] = None,
     url: Annotated[str | None, typer.Option(help="The broker as that client reaches it.")] = None,
     tools: Tools = None,

@@ -1,8 +1,5 @@
-import json
-import socket
 from itertools import pairwise
 
-import httpx
 import pytest
 
 from support.user import Refused
@@ -42,13 +39,7 @@ def test_a_caller_that_hangs_up_finds_the_answer_unread(broker, alice, bob, path
     if path == "/mcp":
         params = {"name": "talk_to", "arguments": call}
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    body = json.dumps(call)
-    with socket.create_connection(("127.0.0.1", httpx.URL(broker.url).port)) as connection:
-        connection.sendall(
-            f"POST {path} HTTP/1.1\r\nHost: x\r\nAccept: */*\r\n"
-            f"Authorization: Bearer {alice.key}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
+    with alice.hanging_up(path, call):
         broker.until_parked()
     broker.until_parked(0)
     (request,) = bob.claim()
@@ -58,8 +49,8 @@ def test_a_caller_that_hangs_up_finds_the_answer_unread(broker, alice, bob, path
 
 
 def test_a_claimer_that_hangs_up_leases_nothing(broker, alice, bob):
-    with pytest.raises(httpx.ReadTimeout):
-        bob.request("POST", "/api/v1/mailbox/claim", {"wait_seconds": 50}, timeout=0.2)
+    with bob.hanging_up("/api/v1/mailbox/claim", {"wait_seconds": 50}):
+        broker.until_parked()
     broker.until_parked(0)
     id = alice.send(bob)
     assert bob.claim() == [id]

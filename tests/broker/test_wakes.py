@@ -64,8 +64,9 @@ def test_a_burst_makes_one_wake_however_it_falls_around_the_typing(broker, watch
     (wake,) = watcher.poll()
     ids += [alice.send(bob) for _ in range(5)]
     watcher.ack(wake_ids=[wake["id"]])
-    broker.advance(-60)  # However slow this machine is, the rest comes within the burst.
-    ids += [alice.send(bob) for _ in range(10)]
+    for _ in range(10):
+        broker.advance(-10)  # However slow this machine is, each comes within the burst.
+        ids.append(alice.send(bob))
     broker.advance(600)
     assert watcher.deliver() == []
     assert "woken" in why(alice, ids[0])

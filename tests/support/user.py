@@ -1,4 +1,6 @@
 import json
+import socket
+from contextlib import contextmanager
 
 import httpx
 
@@ -19,6 +21,17 @@ class User:
     def request(self, method, path, body=None, **options):
         content = None if body is None else json.dumps(body)
         return self.http.request(method, path, content=content, **options)
+
+    @contextmanager
+    def hanging_up(self, path, body):
+        """Posts, and closes the connection at the block's end without reading an answer."""
+        content = json.dumps(body)
+        with socket.create_connection(("127.0.0.1", httpx.URL(self.url).port)) as connection:
+            connection.sendall(
+                f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.key}\r\n"
+                f"Accept: */*\r\nContent-Length: {len(content)}\r\n\r\n{content}".encode()
+            )
+            yield
 
     def get(self, path, **query):
         return checked(self.request("GET", path, params=query or None))

@@ -32,9 +32,9 @@ def outcome(broker, user, request):
     """Hurries the clock on whenever the push is only waiting for its next turn."""
 
     def ended():
-        push = broker.redis.get(broker.key(f"push:{request}"))
-        wait_ms = json.loads(push).get("due_at", 0) - broker.now() if push else 0
-        if 0 < wait_ms <= 8000:
+        push = json.loads(broker.redis.get(broker.key(f"push:{request}")) or "{}")
+        wait_ms = push.get("due_at", 0) - broker.now()
+        if 0 < wait_ms <= 8000 and push["state"] != "dispatching":
             broker.advance(wait_ms / 1000)
         found = look(user, request)
         return found["status"] != "pending" and found

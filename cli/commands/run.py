@@ -1,0 +1,81 @@
+"""`bellpull run`: makes any program an agent."""
+
+import logging
+import shutil
+import socket
+from contextlib import AsyncExitStack
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from bellpull.cli.commands.agents import key_file_of_new_or_known
+from bellpull.cli.errors import CommandError
+from bellpull.cli.options import NewOrKnownAgent, Workspace
+from bellpull.client import AsyncClient
+from bellpull.client._home import DEFAULT_WORKSPACE, KeyFile
+
+app = typer.Typer()
+
+
+class _PortMayStandAlone(TyperCommand):
+    """Typer has no option whose value is optional."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = args[: args.index("--")] if "--" in args else args
+        if "--port" in own:
+            after = own.index("--port") + 1
+            if after == len(own) or not own[after].isdigit():
+                args = [*args[:after], "0", *args[after:]]
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=_PortMayStandAlone)
+def run(
+    command: Annotated[list[str], typer.Argument(help="After --: the program and its arguments.")],
+    agent: NewOrKnownAgent,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            metavar="[N]", max=65535, help="Also serve the team routes here, with no key needed."
+        ),
+    ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="For a model: say who writes and what to output.")
+    ] = False,
+    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds for one message.")] = 1800,
+    lease: Annotated[
+        int, typer.Option(min=1, max=600, help="Seconds until a killed runner's message is free.")
+    ] = 30,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+) -> None:
+    """Give each waking message to a program. Its output answers a request or completes a task."""
+    from bellpull.cli import runtime
+
+    if not shutil.which(command[0]):
+        raise CommandError(f"{command[0]} is not a program on PATH.")
+    key_file = key_file_of_new_or_known(agent, workspace)
+    logging.getLogger("bellpull.watcher").setLevel(logging.INFO)
+    runtime.run_until_signalled(lambda _: _run(key_file, command, port, brief, timeout, lease))
+
+
+async def _run(
+    key_file: KeyFile, argv: list[str], port: int | None, brief: bool, seconds: float, lease: int
+) -> None:
+    from bellpull.watcher.outages import patiently
+    from bellpull.watcher.runner import team_port
+    from bellpull.watcher.runner.command import Command
+    from bellpull.watcher.runner.runner import Runner
+
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(AsyncClient(key_file.url, key_file.api_key))
+        me = await patiently(client.whoami)
+        name = me.name or f"agent:{me.id}"
+        env, where = {"BELLPULL_AGENT": key_file.name}, ""
+        if port is not None:
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))
+            await stack.enter_async_context(team_port.serving(key_file, listener))
+            env |= team_port.environment(listener.getsockname()[1], me.workspace_name, name)
+            where = f" Its team routes are up at {env['MANAGER_URL']}"
+        print(f"{name} is waiting for mail. Ctrl-C stops it.{where}", flush=True)
+        await Runner(client, Command(argv, seconds, env), lease, brief).run()

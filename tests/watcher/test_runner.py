@@ -1,0 +1,168 @@
+import json
+import os
+import signal
+import sys
+
+import httpx
+import pytest
+
+from support.shell import curl
+from support.waiting import eventually
+
+COUNT = {"type": "object", "required": ["count"], "properties": {"count": {"type": "integer"}}}
+
+
+@pytest.fixture
+def runner(commands, broker, alice, bob, tmp_path, monkeypatch):
+    """Starts bob, or another agent, as a shell script whose folder is the test's."""
+    broker.save_keys(alice, bob)
+    monkeypatch.chdir(tmp_path)
+
+    def start(script, *options, name="bob"):
+        running = commands.start("run", "--as", name, *options, "--", "sh", "-c", script)
+        running.until_printed("waiting for mail")
+        return running
+
+    return start
+
+
+def talk(user, message, to="bob"):
+    return user.talk_to(to=to, message=message, wait_seconds=30)
+
+
+def ended(user, task):
+    return eventually(lambda: (found := user.get_task(id=task)["task"])["completed_at"] and found)
+
+
+def test_any_program_becomes_an_agent(commands, broker, alice):
+    broker.save_keys(alice)
+    commands.start("run", "--as", "upper", "--", "tr", "a-z", "A-Z").until_printed("waiting")
+    assert commands.on_terminal("talk-to", "upper", "hello", "--as", "alice") == "HELLO\n"
+
+
+def test_the_message_is_only_ever_input_and_its_ids_are_in_the_environment(runner, alice):
+    runner('cat; echo "|$BELLPULL_FROM|$BELLPULL_KIND|$BELLPULL_REQUEST_ID|$BELLPULL_AGENT"')
+    text = "$(touch owned) 🔔\x00\r\n"
+    outcome = talk(alice, text)
+    assert outcome["result"] == f"{text}|alice|request|{outcome['request_id']}|bob"
+    types = [item["type"] for item in alice.get("/agents/bob/news")["items"]]
+    assert types == ["query.received", "query.progress", "outbound.reply"]
+
+
+def test_a_bad_exit_a_flood_and_a_timeout_each_fail_the_request(runner, alice, tmp_path):
+    runner(
+        "case $(cat) in exit) echo secret; exit 7;; flood) head -c 3000000 /dev/zero | tr '\\0' x;;"
+        " hang) sleep 600 & echo $! > child; wait;; *) echo fine;; esac",
+        *("--timeout", "3"),
+    )
+    assert talk(alice, "exit")["error"] == "The command exited with status 7."
+    assert "_LIMIT" in talk(alice, "flood")["error"]
+    assert "more than 3 s" in talk(alice, "hang")["error"]
+    assert talk(alice, "next")["result"] == "fine"
+    child = (tmp_path / "child").read_text().strip()
+    eventually(lambda: os.popen(f"ps -o stat= -p {child}").read().strip() in ("", "Z", "Zs"))
+
+
+def test_other_mail_gets_no_reply_and_quiet_mail_is_left_alone(runner, alice, bob, tmp_path):
+    runner('cp "$BELLPULL_MESSAGE_FILE" seen; echo pong')
+    quiet, waking = alice.send(bob, wake=False), alice.send(bob, subject="Ping")
+    eventually(lambda: alice.state_of(waking) == "acked")
+    assert json.loads((tmp_path / "seen").read_text())["subject"] == "Ping"
+    assert (alice.news(), alice.state_of(quiet)) == ([], "pending")
+
+
+def test_mail_that_the_command_fails_on_comes_back(runner, alice, bob):
+    runner("test -e tried || { touch tried; exit 1; }", "--lease", "1")
+    id = alice.send(bob)
+    eventually(lambda: alice.state_of(id) == "acked")
+    assert alice.message_status(id=id)["attempts"] >= 2
+
+
+def test_a_task_gets_one_more_try_after_a_mismatch(runner, alice, bob, tmp_path):
+    runner(
+        "echo run >> runs; input=$(cat); case $input in"
+        """ mend*"is not of type"*) printf '```json\\n{"count": 3}\\n```\\n';;"""
+        """ *) echo '{"count": "many"}';; esac"""
+    )
+    assert ended(alice, alice.delegate(bob, COUNT, description="mend"))["result"] == {"count": 3}
+    failed = ended(alice, alice.delegate(bob, COUNT, description="never"))
+    assert (failed["status"], "did not fit" in failed["fail_reason"]) == ("failed", True)
+    assert (tmp_path / "runs").read_text() == "run\n" * 4
+
+
+def test_a_briefed_command_sees_the_schema_and_its_result_answers_the_talk_to(runner, alice):
+    runner("""grep -q 'alice sends you a task.*"integer"' && echo '{"count": 1}'""", "--brief")
+    task = {"title": "Count", "result_schema": COUNT}
+    talked = alice.post("/talk-to", to="bob", message="Count them.", task=task, timeout=30_000)
+    assert (talked["success"], talked["reply"]) == (True, '{"count":1}')
+
+
+def test_a_command_may_ask_in_place_of_finishing(runner, alice, bob):
+    ask = '{\\"id\\": \\"$BELLPULL_TASK_ID\\", \\"question\\": \\"Which?\\"}'
+    runner(f'{sys.executable} -m bellpull.cli call ask "{ask}" > /dev/null')
+    task = alice.delegate(bob, COUNT)
+    assignment = alice.mailbox_sent()["messages"][0]["id"]
+    eventually(lambda: alice.state_of(assignment) == "acked")
+    assert alice.get_task(id=task)["task"]["status"] == "needs_info"
+
+
+def test_its_lease_is_extended_and_ctrl_c_hands_the_message_back(runner, alice, bob):
+    running = runner("sleep 600", "--lease", "3")
+    id = alice.ask(bob)
+    first = eventually(lambda: alice.message_status(id=id)["lease_expires_at"])
+    eventually(lambda: (alice.message_status(id=id)["lease_expires_at"] or "") > first)
+    assert alice.list_agents()["agents"][1]["presence"] == "busy"
+    assert running.stop(signal.SIGINT) == 0
+    assert alice.list_agents()["agents"][1]["presence"] == "offline"
+    assert bob.claim() == [id]
+
+
+def test_a_runner_killed_in_mid_work_loses_nothing(runner, broker, alice, bob):
+    doomed = runner("kill -9 $PPID")
+    request = alice.ask(bob, "precious")
+    assert doomed.process.wait(30) == -signal.SIGKILL
+    runner("cat")
+    broker.advance(31)
+    assert alice.await_reply(request_id=request)["result"] == "precious"
+
+
+def test_three_runners_pass_a_message_along_with_plain_curl(runner, alice):
+    curl(alice, "/health")
+
+    def hand_to(name):
+        return (
+            f'jq -Rsc \'{{to: "{name}", message: (. + ">" + env.ID_AGENT_ALIAS)}}\''
+            " | curl -s -X POST http://localhost:$ID_AGENT_PORT/talk-to"
+            ' -H "Content-Type: application/json" -d @- | jq -r .reply'
+        )
+
+    runner(hand_to("second"), "--port")
+    runner(hand_to("third"), "--port", "0", name="second")
+    peers = 'curl -s $MANAGER_URL/agents -H "X-Id-Team: $ID_TEAM" | jq -r ".agents[0].url"'
+    runner(f'cat; printf ">"; curl -s "$({peers})/catalog" | jq -r .name', "--port", name="third")
+    assert talk(alice, "start")["result"] == "start>bob>second>alice"
+
+
+def test_its_port_serves_only_team_routes_and_no_browser(runner, broker, alice, bob):
+    with httpx.Client(base_url=runner("cat", "--port").url, trust_env=False) as port:
+        sent = port.post("/news-to", json={"to": "alice", "message": "keyless"})
+        assert (sent.status_code, alice.news()[0]["from"]) == (202, "bob")
+        assert "X-Deprecated" in port.get("/news?since=0").headers
+        for header in ({"Origin": "null"}, {"Host": "evil.example"}, {"Sec-Fetch-Site": "none"}):
+            assert port.get("/news", headers=header).status_code == 403
+        for path in ("/api/v1/auth/me", "/tasks/%2e%2e/api/v1/auth/me", "/mcp"):
+            assert port.get(path).status_code == 404
+
+
+def test_hanging_up_on_its_port_ends_the_wait_at_the_broker(runner, broker, alice, bob):
+    with bob.at(runner("cat", "--port").url).hanging_up(
+        "/talk-to", {"to": "alice", "message": "x"}
+    ):
+        broker.until_parked(2)
+    broker.until_parked(1)
+
+
+def test_a_missing_program_is_named_before_anything_is_claimed(commands):
+    assert "no-such-program" in commands.error(
+        "run", "--as", "x", "--port", "--", "no-such-program"
+    )

@@ -1,0 +1,1 @@
+"""`bellpull run`: makes any program an agent."""

@@ -1,0 +1,66 @@
+"""What the command is given, and how its output becomes a task's result."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from bellpull.client import Message
+
+_FENCED = re.compile(r"```\w*\s*\n(.*)\n\s*```", re.DOTALL)
+
+
+def schema_of(message: Message) -> str | None:
+    """As JSON text, if the message hands over a task that has a result schema."""
+    # On these kinds, `data` is the broker's and never the sender's.
+    if message.kind in ("task", "request") and message.data:
+        return json.dumps(message.data["result_schema"], ensure_ascii=False)
+    return None
+
+
+def environment(message: Message) -> dict[str, str]:
+    """Each is always set, so that none is inherited from a runner that started this one."""
+    return {
+        "BELLPULL_FROM": message.sender,
+        "BELLPULL_KIND": message.kind,
+        "BELLPULL_MESSAGE_ID": message.id,
+        "BELLPULL_THREAD_ID": message.thread_id,
+        "BELLPULL_REQUEST_ID": message.request_id or "",
+        "BELLPULL_TASK_ID": message.task_id or "",
+        "BELLPULL_RESULT_SCHEMA": schema_of(message) or "",
+    }
+
+
+def plain(message: Message) -> str:
+    return message.body or (json.dumps(message.data, ensure_ascii=False) if message.data else "")
+
+
+def briefing(message: Message) -> str:
+    """For a model, which sees no environment: who writes, and what becomes of its output."""
+    if schema := schema_of(message):
+        what, outcome = "a task", f"Output only its result, as JSON that matches: {schema}"
+    elif message.kind == "request":
+        what, outcome = "a request", "Your output is sent back as the answer."
+    else:
+        what, outcome = "a message", "Your output is sent to nobody."
+    data = None if schema or not message.data else json.dumps(message.data, ensure_ascii=False)
+    heading = f"The agent {message.sender} sends you {what} through bellpull. {outcome}"
+    return "\n\n".join(filter(None, (heading, message.subject, message.body, data)))
+
+
+def second_try(first: str, output: str, schema: str, errors: list[dict[str, str]]) -> str:
+    listed = "\n".join(f"- {error['instancePath'] or '/'}: {error['message']}" for error in errors)
+    return (
+        f"{first}\n\nYour first output was:\n{output}\n\nIt was rejected:\n{listed}\n\n"
+        f"Output only JSON that matches this schema: {schema}"
+    )
+
+
+def result_in(output: str) -> Any:
+    """Models like to fence their JSON. Text is left for the broker, which tries both readings."""
+    fenced = _FENCED.fullmatch(output.strip())
+    text = fenced[1] if fenced else output
+    with suppress(ValueError, RecursionError):
+        if isinstance(decoded := json.loads(text), dict | list):
+            return decoded
+    return text

@@ -1,0 +1,150 @@
+"""The loop: claim one waking message, give it to the command, and hand in what comes out."""
+
+import asyncio
+import logging
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from uuid import uuid4
+
+from bellpull.client import AsyncClient, BellpullError, Message, Refused
+from bellpull.watcher.outages import patiently
+from bellpull.watcher.runner import prompts
+from bellpull.watcher.runner.command import Command, CommandFailed
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 50
+# A report of idleness lasts an hour.
+_POLLS_PER_REPORT = 30
+_NOTE_SECONDS = 60
+_GOODBYE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Runner:
+    client: AsyncClient
+    command: Command
+    lease_seconds: int
+    brief: bool
+
+    async def run(self) -> None:
+        """Runs until it is cancelled, and then hands back what it holds."""
+        run_id = ""
+        try:
+            while True:
+                # A new run each time, or a message left to lapse would come straight back.
+                run_id = str(uuid4())
+                await self._handle(await self._next_message(run_id), run_id)
+        finally:
+            with suppress(BellpullError, TimeoutError):
+                async with asyncio.timeout(_GOODBYE_SECONDS):
+                    await self.client.mailbox_release(run_id)
+                    await self.client.report_presence("offline")
+
+    async def _next_message(self, run_id: str) -> Message:
+        claim = partial(
+            self.client.mailbox_claim,
+            run_id=run_id,
+            limit=1,
+            waking_only=True,
+            lease_seconds=self.lease_seconds,
+            wait_seconds=_POLL_SECONDS,
+        )
+        polls = count()
+        while True:
+            if next(polls) % _POLLS_PER_REPORT == 0:
+                await patiently(partial(self.client.report_presence, "idle"))
+            for message in (await patiently(claim)).messages:
+                return message
+
+    async def _handle(self, message: Message, run_id: str) -> None:
+        log.info("Working on %s %s from %s.", message.kind, message.id, message.sender)
+        await self._note(message, "Started.")
+        holding = asyncio.create_task(self._hold(message, run_id))
+        try:
+            await self._work_on(message)
+        except CommandFailed as failure:
+            log.warning("%s", failure)
+            if not await self._report_failure(message, str(failure)):
+                # Nobody can be told, so it lapses, is tried again, and at last goes dead.
+                return
+        finally:
+            holding.cancel()
+        await patiently(partial(self.client.mailbox_ack, [message.id], run_id=run_id))
+
+    async def _work_on(self, message: Message) -> None:
+        prompt = prompts.briefing(message) if self.brief else prompts.plain(message)
+        output = await self._output_for(message, prompt)
+        if schema := prompts.schema_of(message):
+            errors = await self._complete(message, output)
+            if errors and not await self._awaits_its_sender(message):
+                prompt = prompts.second_try(prompt, output, schema, errors)
+                if errors := await self._complete(message, await self._output_for(message, prompt)):
+                    raise CommandFailed(
+                        f"Its output did not fit the schema: {errors[0]['message']}"
+                    )
+        elif message.kind == "request":
+            await self._hand_in(partial(self.client.reply, message.id, output))
+
+    async def _output_for(self, message: Message, prompt: str) -> str:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".json") as whole:
+            whole.write(message.model_dump_json())
+            whole.flush()
+            env = prompts.environment(message) | {"BELLPULL_MESSAGE_FILE": whole.name}
+            return await self.command.output_for(prompt, env)
+
+    async def _complete(self, message: Message, output: str) -> list[dict[str, str]]:
+        """Gives the errors, if the output does not fit."""
+        result = prompts.result_in(output)
+        return await self._hand_in(
+            partial(self.client.complete_task, message.task_id or "", result)
+        )
+
+    async def _awaits_its_sender(self, message: Message) -> bool:
+        """True if the command asked a question in place of giving a result."""
+        owed = (await patiently(self.client.whoami)).owes.tasks
+        return any(task.id == message.task_id and task.status == "needs_info" for task in owed)
+
+    async def _report_failure(self, message: Message, why: str) -> bool:
+        if prompts.schema_of(message):
+            await self._hand_in(partial(self.client.fail_task, message.task_id or "", why))
+        elif message.kind == "request":
+            await self._hand_in(partial(self.client.reply, message.id, error=why))
+        else:
+            return False
+        return True
+
+    async def _hand_in(self, call: Callable[[], Awaitable[object]]) -> list[dict[str, str]]:
+        try:
+            await patiently(call)
+        except Refused as refusal:
+            if refusal.code == "result_schema_mismatch":
+                return list(refusal.details["validation_errors"])
+            if refusal.status in (400, 413):
+                raise CommandFailed(f"Its output was refused: {refusal}") from None
+            if refusal.status == 401:
+                raise
+            # The command itself, or someone else, has ended it already.
+            log.info("%s", refusal)
+        return []
+
+    async def _hold(self, message: Message, run_id: str) -> None:
+        started = noted = time.monotonic()
+        while True:
+            await asyncio.sleep(self.lease_seconds / 3)
+            with suppress(BellpullError):
+                await self.client.mailbox_extend(run_id, lease_seconds=self.lease_seconds)
+            if time.monotonic() - noted >= _NOTE_SECONDS:
+                noted = time.monotonic()
+                await self._note(message, f"Still working after {noted - started:.0f} s.")
+
+    async def _note(self, message: Message, text: str) -> None:
+        """The work matters more than the word of it."""
+        with suppress(BellpullError):
+            await self.client.report_presence("busy")
+            await self.client.note_progress(text, message.id)
