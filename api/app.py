@@ -12,6 +12,7 @@ from bellpull.api.faces import (
     board,
     checkins,
     discovery,
+    guests,
     issued_keys,
     joining,
     mailbox,
@@ -40,6 +41,7 @@ ROUTES = [
     *issued_keys.ROUTES,
     *wakes.ROUTES,
     *runs.ROUTES,
+    *guests.ROUTES,
 ]
 
 

@@ -66,6 +66,9 @@ Addresses = Annotated[
 ]
 AgentName = Annotated[str, AfterValidator(checked_agent_name)]
 Roles = Annotated[list[str], Field(max_length=32), Listed, AfterValidator(checked_roles)]
+OfferNames = Annotated[
+    list[Id], Field(min_length=1, max_length=50), Listed, AfterValidator(_distinct)
+]
 TaskRef = Annotated[Token, AfterValidator(task_ref)]
 TaskName = Annotated[Token, AfterValidator(checked_task_name)]
 Title = Token

@@ -65,7 +65,7 @@ class McpEndpoint:
         request = Request(scope, receive)
         try:
             visit, body, message = await _admit(request)
-            request.state.listed = tools.listed(request.query_params.get("tools"))
+            request.state.listed = _listed(request, visit)
             if message.get("method") == "notifications/cancelled":
                 await _pass_on_cancellation(visit, message.get("params"))
         except ClientDisconnect:
@@ -97,6 +97,12 @@ async def _admit(request: Request) -> tuple[Visit, bytes, Arguments]:
     message = parse_object(body)
     check_json(message, visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
     return visit, body, message
+
+
+def _listed(request: Request, visit: Visit) -> list[str]:
+    usual = "core,sharing" if request.scope["path"].startswith("/api/") else "core"
+    names = tools.listed(request.query_params.get("tools", "").strip() or usual)
+    return [name for name in names if tools.named(name).is_enabled(visit.store.settings)]
 
 
 def _cancellation_topic(visit: Visit, request_id: object) -> str:

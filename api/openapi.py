@@ -30,6 +30,7 @@ def document(routes: Sequence[Route]) -> dict[str, Any]:
             "summary": route.operation.name,
             "description": route.operation.description,
             **_arguments(route),
+            **({} if route.operation.callers else {"security": []}),
             "responses": {
                 str(route.status): _content("Done", result),
                 "default": _content("Refused", references[Error, "serialization"]),

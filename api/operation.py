@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from bellpull.api.inputs import Arguments, Input, check_json
 from bellpull.api.outputs import Result
 from bellpull.broker.errors import Code, Refusal
-from bellpull.broker.identity import agents
+from bellpull.broker.identity import agents, attempts
 from bellpull.broker.schemas.checker import SchemaChecker
+from bellpull.broker.settings import Settings
 from bellpull.broker.store import Caller, Key, KeyKind, Session, Store
 
 In = TypeVar("In", bound=Input)
@@ -20,6 +21,7 @@ Out = TypeVar("Out", bound=BaseModel)
 AGENT = frozenset({KeyKind.AGENT})
 OWNER = frozenset({KeyKind.OWNER})
 MEMBER = AGENT | OWNER
+KEYLESS: frozenset[KeyKind] = frozenset()
 
 
 @dataclass(slots=True, kw_only=True)
@@ -37,6 +39,7 @@ class Visit:
     store: Store
     checker: SchemaChecker
     key: Key
+    address: str
     base_url: str
     until_caller_leaves: Callable[[], Awaitable[None]]
     claimed_workspaces: tuple[str, ...] = ()
@@ -51,32 +54,49 @@ class Operation(Generic[In, Out]):
     input: type[In]
     output: type[Out]
     handler: Callable[[Call, In], Awaitable[Out]]
+    # It exists only where BELLPULL_GUESTS is on.
+    needs_guests: bool = False
 
     async def invoke(self, visit: Visit, arguments: Arguments) -> Out:
         """The handler's first script checks the key, so a good call costs one round trip."""
-        kind = visit.key.kind
-        caller = Caller(visit.key, claimed_workspaces=visit.claimed_workspaces)
         call = Call(
             visit.store,
-            caller,
+            None,
             visit.until_caller_leaves,
             checker=visit.checker,
             base_url=visit.base_url,
         )
         try:
-            if kind not in self.callers:
-                raise self._forbidden(kind)
-            call.caller = _with_claims(caller, arguments)
+            await self._admit(call, visit, arguments)
             self._unify_idempotency_keys(arguments, visit.idempotency_key)
             parsed = self.input.parse(arguments, visit.store.settings.depth_limit)
         except Refusal:
             # A wrong key learns nothing else about its call.
-            await agents.authenticate(call)
+            if call.caller:
+                await agents.authenticate(call)
             raise
         result = await self.handler(call, parsed)
         if isinstance(result, Result):
             result.unread = call.unread
         return result
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return settings.guests or not self.needs_guests
+
+    async def _admit(self, call: Call, visit: Visit, arguments: Arguments) -> None:
+        """The one place where a kind of caller is let in or kept out."""
+        if self.callers:
+            kind = visit.key.kind
+            call.caller = Caller(visit.key, claimed_workspaces=visit.claimed_workspaces)
+            if kind not in self.callers:
+                raise self._forbidden(kind)
+            call.caller = _with_claims(call.caller, arguments)
+        if not self.is_enabled(visit.store.settings):
+            raise Refusal(
+                Code.NOT_FOUND, "Invites are off here. The operator sets BELLPULL_GUESTS=1."
+            )
+        if not self.callers:
+            await attempts.count(call, visit.address)
 
     def _forbidden(self, kind: KeyKind) -> Refusal:
         allowed = " or ".join(sorted(self.callers)).replace("_", " ")
@@ -100,14 +120,16 @@ AnyOperation = Operation[Any, Any]
 
 
 def operation(
-    callers: Set[KeyKind],
+    callers: Set[KeyKind], needs_guests: bool = False
 ) -> Callable[[Callable[[Call, In], Awaitable[Out]]], Operation[In, Out]]:
     """Makes an operation of a handler: its name, docstring and annotations are the definition."""
 
     def define(handler: Callable[[Call, In], Awaitable[Out]]) -> Operation[In, Out]:
         _, input_model, output_model = get_type_hints(handler).values()
         description = " ".join((inspect.getdoc(handler) or "").split())
-        return Operation(handler.__name__, description, callers, input_model, output_model, handler)
+        return Operation(
+            handler.__name__, description, callers, input_model, output_model, handler, needs_guests
+        )
 
     return define
 

@@ -4,12 +4,14 @@ from bellpull.api.operation import AnyOperation
 from bellpull.api.operations import (
     calls,
     checkins,
+    delegation,
     directory,
     mail,
     mailbox,
     messages,
     news,
     requests,
+    sharing,
     tasks,
 )
 from bellpull.broker.errors import Code, Refusal
@@ -26,7 +28,7 @@ SETS: dict[str, tuple[AnyOperation, ...]] = {
         mailbox.mailbox_claim,
         mailbox.mailbox_ack,
         messages.message_status,
-        tasks.create_task,
+        delegation.create_task,
         tasks.get_task,
         tasks.list_tasks,
         tasks.complete_task,
@@ -62,6 +64,17 @@ SETS: dict[str, tuple[AnyOperation, ...]] = {
         calls.agent_await,
         calls.agent_reply,
     ),
+    "sharing": (
+        sharing.get_agent_card,
+        sharing.set_workspace_handle,
+        sharing.set_agent_sharing,
+        sharing.upsert_offer,
+        sharing.delete_offer,
+        sharing.invite_guest,
+        sharing.revoke_guest,
+        sharing.list_guest_shares,
+        sharing.redeem_invite,
+    ),
 }
 
 TOOLS = {tool.name: tool for members in SETS.values() for tool in members}
@@ -73,9 +86,9 @@ def named(name: str) -> AnyOperation:
     return TOOLS[name]
 
 
-def listed(choice: str | None) -> list[str]:
+def listed(choice: str) -> list[str]:
     """The names of the tools in the sets that `?tools=` chose."""
-    sets = (choice or "").lower().replace(",", " ").split() or ["core"]
+    sets = choice.lower().replace(",", " ").split()
     for name in sets:
         if name not in (*SETS, "all"):
             raise Refusal(

@@ -35,6 +35,7 @@ def visit_of(request: Request) -> Visit:
         store=store_of(request),
         checker=request.app.state.checker,
         key=Key(secret.strip()),
+        address=request.client.host if request.client else "local",
         base_url=f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
         until_caller_leaves=until_caller_leaves,
         claimed_workspaces=tuple(headers.get("x-id-team", "").split()),

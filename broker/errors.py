@@ -43,6 +43,19 @@ class Code(StrEnum):
     INVALID_LIMIT = "invalid_limit", 400
     MISSING_DURATION = "missing_duration", 400
     INVALID_DURATION = "invalid_duration", 400
+    INVALID_ADDRESS = "invalid_address", 400
+    INVALID_HANDLE = "invalid_handle", 400
+    INVALID_OFFER = "invalid_offer", 400
+    INVALID_GUEST = "invalid_guest", 400
+    INVALID_INPUT = "invalid_input", 400
+    INVALID_INPUT_SCHEMA = "invalid_input_schema", 400
+    INPUT_REQUIRED = "input_required", 400
+    INPUT_NOT_ALLOWED = "input_not_allowed", 400
+    OFFER_REQUIRED = "offer_required", 400
+    OFFER_NOT_ALLOWED = "offer_not_allowed", 400
+    RESULT_SCHEMA_FORBIDDEN = "result_schema_forbidden", 400
+    HANDLE_REQUIRED = "handle_required", 400
+    NOTES_REQUIRED_WITHOUT_INPUT_SCHEMA = "notes_required_without_input_schema", 400
     REPLY_AMBIGUOUS = "reply_ambiguous", 400
     REPLY_NO_NEW_MESSAGES = "reply_no_new_messages", 400
     REPLY_NO_SENDER = "reply_no_sender", 400
@@ -52,10 +65,16 @@ class Code(StrEnum):
     FORBIDDEN = "forbidden", 403
     NOT_ALLOWED = "not_allowed", 403
     NAME_REQUIRED = "name_required", 403
+    SHARE_PENDING = "share_pending", 403
+    SHARE_REVOKED = "share_revoked", 403
+    PLAN_LIMIT = "plan_limit", 403
+    CLAIM_REQUIRED = "claim_required", 403
     IDENTITY_MISMATCH = "identity_mismatch", 403
 
     NOT_FOUND = "not_found", 404
     AGENT_NOT_FOUND = "agent_not_found", 404
+    OFFER_NOT_FOUND = "offer_not_found", 404
+    INVITE_NOT_FOUND = "invite_not_found", 404
     CHECKIN_NOT_FOUND = "checkin_not_found", 404
 
     METHOD_NOT_ALLOWED = "method_not_allowed", 405
@@ -66,6 +85,14 @@ class Code(StrEnum):
     REQUEST_CLOSED = "request_closed", 409
     ALREADY_READ = "already_read", 409
     NOT_UNKNOWN = "not_unknown", 409
+    HANDLE_TAKEN = "handle_taken", 409
+    HANDLE_IN_USE = "handle_in_use", 409
+    OFFER_IN_USE = "offer_in_use", 409
+    OFFER_CHANGED = "offer_changed", 409
+    TOO_MANY_OFFERS = "too_many_offers", 409
+    TOO_MANY_LINKS = "too_many_links", 409
+    AGENT_NOT_SHARED = "agent_not_shared", 409
+    INVITE_HAS_NO_OFFERS = "invite_has_no_offers", 409
     TASK_CLOSED = "task_closed", 409
     TASK_CLAIMED = "task_claimed", 409
     TASK_NAME_CONFLICT = "task_name_conflict", 409
@@ -74,6 +101,10 @@ class Code(StrEnum):
     TOO_MANY_CHECKINS = "too_many_checkins", 409
     JOIN_CODE_NOT_PENDING = "join_code_not_pending", 409
     TOO_MANY_JOIN_CODES = "too_many_join_codes", 409
+
+    INVITE_REVOKED = "invite_revoked", 410
+    INVITE_EXPIRED = "invite_expired", 410
+    INVITE_EXHAUSTED = "invite_exhausted", 410
 
     TOO_LARGE = "too_large", 413
 

@@ -33,7 +33,13 @@ class Limits(BaseModel):
     lapse_limit: PositiveInt = 5
     join_code_limit: PositiveInt = 25
     checkin_limit: int = Field(20, ge=1, le=200)
+    offer_limit: int = Field(50, ge=1, le=200)
+    link_limit: PositiveInt = 50
+    attempt_limit: PositiveInt = 60
     wake_budget: PositiveInt = 120
+    free_agents: PositiveInt = 10
+    free_tasks: PositiveInt = 1_000
+    free_guests: PositiveInt = 250
 
     def check_size(self, setting: str, what: str, size: int) -> None:
         """As `check_limit` in scripts, for what must be refused before costly work."""
@@ -53,6 +59,8 @@ class Settings(BaseSettings, Limits):
     http_body_limit: PositiveInt = 1024 * KIB
     # Kept below what pydantic can still serialize.
     depth_limit: int = Field(64, ge=8, le=128)
+    # Invites, and with them the routes by which strangers get a workspace.
+    guests: bool = False
     schema_seconds: PositiveFloat = 2
     # Private addresses and networks that anyone's webhook may reach, with commas between.
     webhook_allow: Annotated[list[Network], NoDecode, BeforeValidator(_networks)] = []

@@ -29,7 +29,8 @@ if task then
   if not tasks.is_visible_to(task, owner) then
     refuse('invalid_owner', agents.label(owner) .. ' cannot see that task, so it cannot supervise it.')
   end
-  check_limit('too_many_checkins', 'checkin_limit', #checkins.live(task.id, BATCH) + 1,
+  local live = checkins.live(checkins.task_scope(workspace.id, task.id), BATCH)
+  check_limit('too_many_checkins', 'checkin_limit', #live + 1,
     'That task has too many live checkins; close one first.')
 end
 

@@ -3,7 +3,7 @@
 --   args: to, draft, plan? (of the checkin), once?,
 --         request? ({content, deadline_ms}: it then takes the assignment's place), wait_ms?
 --   returns: the three, and what the sender is told of the wake; parks as a request does
---   refuses: what a send or a request refuses, and task_name_conflict
+--   refuses: what a send or a request refuses, task_name_conflict, plan_limit and a guest's refusals
 
 local function result(task, checkin, receipt)
   local request = task.request_id and requests.get(task.request_id)
@@ -22,16 +22,19 @@ if first then
   return result(task, first.checkin_id and checkins.get(first.checkin_id), first.receipt)
 end
 
-local assignee = addresses.one(args.to)
+local guest = args.draft.offer and shares.admit(args.to, args.draft.offer)
+local assignee = guest and guest.agent or addresses.one(args.to)
 if args.request then
   requests.check(assignee, args.request.content, args.wait_ms)
 else
-  admission.check({ assignee })
+  -- A guest's grant takes the place of `allow_from`.
+  admission.check({ assignee }, guest and assignee.id)
 end
 tasks.check_draft(args.draft)
 
 admission.charge({ assignee })
-local task = tasks.open(args.draft, assignee)
+local task = tasks.open(args.draft, assignee, guest and guest.share)
+if guest then shares.count_task(guest, task) end
 if args.request then
   -- The assignee sees the schema here, as it would in an assignment.
   local content = merged(args.request.content, { data_json = args.draft.brief.data_json })
@@ -42,6 +45,7 @@ else
   task_events.assign(task)
 end
 local checkin = args.plan and checkins.start(args.plan, me, task)
-local receipt = sending.receipt(messages.get(task.assignment_id))
+-- How another workspace wakes its agents is its own affair.
+local receipt = not guest and sending.receipt(messages.get(task.assignment_id)) or nil
 once.remember({ task_id = task.id, checkin_id = checkin and checkin.id, receipt = receipt })
 return result(task, checkin, receipt)

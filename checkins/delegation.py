@@ -5,6 +5,8 @@ from bellpull.broker.messages.models import Content
 from bellpull.broker.messages.sending import Receipt
 from bellpull.broker.model import Model
 from bellpull.broker.requests import Request
+from bellpull.broker.schemas.checker import SchemaChecker
+from bellpull.broker.sharing import guests
 from bellpull.broker.store import Once, Session
 from bellpull.broker.store.script import Reply
 from bellpull.broker.tasks.models import Draft, Task
@@ -15,7 +17,7 @@ class Delegated(Model):
     task: Task
     checkin: Checkin | None = None
     request: Request | None = None
-    receipt: Receipt
+    receipt: Receipt | None = None
 
 
 _DELEGATE = script("delegate", Delegated)
@@ -26,6 +28,18 @@ async def assign(
 ) -> Delegated:
     once = Once.of(idempotency_key, "task", to.lower(), draft, plan)
     return await session.run(_DELEGATE, to=to, draft=draft, plan=plan, once=once)
+
+
+async def assign_as_guest(
+    session: Session,
+    checker: SchemaChecker,
+    order: guests.Order,
+    plan: Plan | None,
+    idempotency_key: str | None = None,
+) -> Delegated:
+    once = Once.of(idempotency_key, "guest task", order, plan)
+    draft = await guests.draft(session, checker, order, once)
+    return await session.run(_DELEGATE, to=order.address, draft=draft, plan=plan, once=once)
 
 
 async def assign_and_ask(

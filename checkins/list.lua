@@ -7,10 +7,11 @@ local owner = args.owner and addresses.agent(args.owner)
 local task = args.task and tasks.find(args.task)
 checkins.catch_up(workspace.id)
 
+local scope_id = task and checkins.task_scope(workspace.id, task.id) or (owner or workspace).id
 local lists, wanted = {}, {}
 for _, status in ipairs(args.statuses) do
   wanted[status] = checkins.is_live(status) or not args.due_before
-  if wanted[status] then lists[#lists + 1] = checkins.listing((task or owner or workspace).id, status) end
+  if wanted[status] then lists[#lists + 1] = checkins.listing(scope_id, status) end
 end
 
 local function matches(checkin)

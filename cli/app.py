@@ -14,6 +14,7 @@ from bellpull.cli.commands import (
     messaging,
     run,
     serving,
+    sharing,
     tasks,
     watch,
     workspaces,
@@ -37,7 +38,10 @@ app.add_typer(watch.app)
 app.add_typer(run.app)
 agents.app.add_typer(delivery.app)
 app.add_typer(agents.app, name="agent")
+workspaces.app.add_typer(sharing.claim_app)
 app.add_typer(workspaces.app, name="workspace")
+app.add_typer(sharing.app, name="share")
+app.add_typer(sharing.guest_app)
 app.add_typer(dead_letters.app, name="dead-letters")
 
 

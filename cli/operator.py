@@ -47,12 +47,20 @@ def _home_url() -> str:
     )
 
 
-async def create(session: Session, name: str, url: str | None, allow_private_urls: bool) -> KeyFile:
+async def create(
+    session: Session,
+    name: str,
+    url: str | None,
+    allow_private_urls: bool,
+    plan: workspaces.Plan = "unlimited",
+) -> KeyFile:
     key = Key.new(KeyKind.OWNER)
     # The file comes first, so that no crash leaves a workspace whose key nobody has.
     key_file = OWNER_KEYS.add(checked_name(name), url or _home_url(), key.secret)
     try:
-        await workspaces.create(session, name, key, allow_private_urls=allow_private_urls)
+        await workspaces.create(
+            session, name, key, plan=plan, allow_private_urls=allow_private_urls
+        )
     except Refusal as refusal:
         if refusal.code != Code.OUTCOME_UNKNOWN:
             key_file.path.unlink()

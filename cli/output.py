@@ -20,6 +20,10 @@ class Table:
     footer: str | None = None
 
 
+def more_after(cursor: int | None) -> str | None:
+    return None if cursor is None else f"There is more: add --cursor {cursor}"
+
+
 def show(result: object, for_people: str | Table, as_json: bool) -> None:
     if as_json or not sys.stdout.isatty():
         print_json(result)

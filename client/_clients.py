@@ -14,6 +14,7 @@ from bellpull.client._errors import KeyFileError, Unavailable
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS
 from bellpull.client._models import Claim, Message
 from bellpull.client._owner_calls import OwnerCalls
+from bellpull.client._sharing_calls import SharingCalls
 from bellpull.client._task_calls import TaskCalls
 from bellpull.client._watcher_calls import WatcherCalls
 from bellpull.client._wire import Call, T, connection_options, tool, transport_failure
@@ -21,7 +22,7 @@ from bellpull.client._wire import Call, T, connection_options, tool, transport_f
 _RETRY_SECONDS = 1
 
 
-class _Base(AgentCalls, TaskCalls, OwnerCalls, WatcherCalls):
+class _Base(AgentCalls, TaskCalls, SharingCalls, OwnerCalls, WatcherCalls):
     def __init__(self, url: str, api_key: str) -> None:
         self.url = url
 

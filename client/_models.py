@@ -24,6 +24,12 @@ class Result(Model):
     unread: int = 0
 
 
+class Marked(Model):
+    # Its text may come from another workspace. `notice` then says how to treat it.
+    untrusted: bool = False
+    notice: str | None = None
+
+
 class Agent(Model):
     id: str
     name: str | None
@@ -54,7 +60,7 @@ class OpenRequest(Model):
     preview: str | None
 
 
-class OpenTask(Model):
+class OpenTask(Marked):
     id: str
     title: str
     status: str
@@ -85,7 +91,7 @@ class Catalog(Result):
     catalog: dict[str, Any]
 
 
-class Message(Model):
+class Message(Marked):
     id: str
     seq: int
     kind: str
@@ -187,7 +193,7 @@ class Page(Result):
     has_more: bool
 
 
-class NewsItem(Model):
+class NewsItem(Marked):
     id: int
     type: str
     timestamp: Time

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bellpull.client._models import Message, Model, Result, Sender, Time
+from bellpull.client._models import Marked, Message, Model, Result, Sender, Time
 
 
-class Task(Model):
+class Task(Marked):
     id: str
     name: str
     sender: Sender
@@ -13,6 +13,8 @@ class Task(Model):
     title: str
     description: str
     result_schema: dict[str, Any] | None
+    offer: str | None = None
+    input: dict[str, Any] | None = None
     status: str
     result: Any
     question: str | None
@@ -40,7 +42,7 @@ class OneTask(Result):
 
 
 class CreatedTask(OneTask):
-    wake: str
+    wake: str | None = None
     checkin: Checkin | None = None
 
 

@@ -41,6 +41,7 @@ class Wake(Model):
     driver: str
     target: str
     reason: str
+    untrusted: bool = False
 
 
 class Wakes(Model):

@@ -126,4 +126,4 @@ class _Watcher:
 
 
 def _deliver(wake: Wake) -> None:
-    driver_for(wake.driver, wake.target).deliver(notices.for_reason(wake.reason))
+    driver_for(wake.driver, wake.target).deliver(notices.for_reason(wake.reason, wake.untrusted))

@@ -7,6 +7,7 @@ from functools import partial
 from bellpull.broker import requests
 from bellpull.broker.identity import agents
 from bellpull.broker.mailbox import leases
+from bellpull.broker.sharing import grants
 from bellpull.broker.store import Session
 from bellpull.broker.tasks import lifecycle
 from bellpull.checkins import timers
@@ -34,5 +35,6 @@ def all_duties(outbound: Outbound) -> dict[str, Duty]:
         "task-deadline": Duty(lifecycle.expire, rows_per_job=50),
         "checkin": Duty(timers.fire, rows_per_job=100),
         "facts": Duty(timers.catch_up, rows_per_job=5),
+        "cut-off": Duty(grants.fail_cut_off, rows_per_job=1),
         "estate": Duty(agents.settle_estates, rows_per_job=1),
     }

@@ -10,13 +10,13 @@ from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.messages import MessageView
 from bellpull.api.operations.tasks import Done, OfTask, PostTask
-from bellpull.api.outputs import CamelView, Result, Time, optional
+from bellpull.api.outputs import CamelView, Marked, Result, Time, optional
 from bellpull.broker.errors import Code
 from bellpull.broker.tasks import lifecycle, reading
 from bellpull.broker.tasks.models import Column, Task
 
 
-class BoardTask(CamelView):
+class BoardTask(CamelView, Marked):
     id: str
     uuid: str = Field(validation_alias="id")
     name: str
@@ -29,6 +29,7 @@ class BoardTask(CamelView):
     result_schema: JsonObject | None = optional(
         validation_alias=AliasPath("brief", "result_schema")
     )
+    input: JsonObject | None = optional(validation_alias=AliasPath("brief", "data", "input"))
     result: AnyJson
     question: str | None = optional(validation_alias=AliasPath("question", "body"))
     fail_reason: str | None = optional()

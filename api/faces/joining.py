@@ -7,7 +7,7 @@ from pydantic import StringConstraints
 from bellpull.api.fields import AgentName, Folded, Line, Roles, Token
 from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import MEMBER, Call, operation
-from bellpull.api.operations.directory import OwnView
+from bellpull.api.operations.directory import OwnView, PlanView, WorkspaceView
 from bellpull.api.outputs import Result, View
 from bellpull.api.route import Route
 from bellpull.broker.identity import agents
@@ -91,12 +91,7 @@ async def register(call: Call, args: Register) -> Registered:
     return Registered(**dict(await args.add(call)))
 
 
-class WorkspaceView(View):
-    id: str
-    name: str
-
-
-class Me(Result):
+class Me(Result, PlanView):
     workspace: WorkspaceView
     agent: OwnView | None
 

@@ -21,8 +21,8 @@ from bellpull.api.fields import (
 )
 from bellpull.api.inputs import Arguments, Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.operations.delegation import CHECKIN_ERROR_CODES
 from bellpull.api.operations.news import News, ReadNews
-from bellpull.api.operations.tasks import CHECKIN_ERROR_CODES
 from bellpull.api.outputs import Result, Time, View, optional
 from bellpull.api.route import Route
 from bellpull.broker import news, requests

@@ -124,6 +124,7 @@ class LocalWake(View):
     target: str | None
     reason: Reason
     task_id: str | None
+    untrusted: bool
     notice: str
 
 

@@ -8,9 +8,10 @@ from pydantic import AliasPath, Field
 from bellpull.api.fields import JsonObject
 from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
-from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.api.outputs import Marked, Result, Time, View, optional, renamed
 from bellpull.broker import agenda
 from bellpull.broker.identity import agents
+from bellpull.broker.identity.workspaces import Plan
 from bellpull.broker.wakes.models import Presence
 from bellpull.checkins import control
 
@@ -28,6 +29,7 @@ class AgentView(View):
     created_at: Time
     active_at: Time | None
     presence: Presence
+    shared: bool
     watcher_online: bool | None = optional()
     revoked_at: Time | None = optional()
 
@@ -72,7 +74,7 @@ class OpenRequest(View):
         )
 
 
-class OpenTask(View):
+class OpenTask(Marked):
     id: str
     title: str
     status: str
@@ -99,8 +101,22 @@ class Awaited(View):
     checkins: list[LiveCheckin]
 
 
-class WhoAmI(Result, OwnView):
+class WorkspaceView(View):
+    id: str
+    name: str
+    handle: str | None
+    created_at: Time
+
+
+class PlanView(View):
+    plan: Plan = Field(validation_alias=AliasPath("workspace", "plan"))
+    usage: agents.Usage
+    limits: agents.Caps
+
+
+class WhoAmI(Result, PlanView, OwnView):
     workspace_name: str
+    workspace_handle: str | None
     owes: Owed
     awaits: Awaited
 
@@ -115,7 +131,9 @@ async def whoami(call: Call, _: NoArguments) -> WhoAmI:
     )
     return WhoAmI(
         **dict(OwnView.model_validate(identity.agent)),
+        **dict(PlanView.model_validate(identity)),
         workspace_name=identity.workspace.name,
+        workspace_handle=identity.workspace.handle,
         owes=Owed(
             leases=[Lease.model_validate(lease) for lease in open_work.leases],
             requests=[OpenRequest.of(request) for request in open_work.requests_owed],

@@ -8,7 +8,7 @@ from bellpull.api.fields import Addresses, Id, Line, Roles, Token
 from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import AGENT, Call, operation
 from bellpull.api.operations.messages import ById
-from bellpull.api.outputs import CamelView, Result, Time, View, optional, renamed
+from bellpull.api.outputs import CamelView, Marked, Result, Time, View, optional, renamed
 from bellpull.broker import mail
 from bellpull.broker.identity import agents
 from bellpull.broker.identity.names import checked_agent_name, name_in
@@ -109,7 +109,7 @@ class MailList(Input):
     limit: int = Field(20, ge=1, le=200)
 
 
-class MailHeading(CamelView):
+class MailHeading(CamelView, Marked):
     id: str
     kind: str = optional("message")
     sender: str = renamed("from_name", "from")

@@ -8,7 +8,7 @@ from bellpull.api.fields import Addresses, Duration, Id, Line, TaskRef, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.pings import Data, data_of
-from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.api.outputs import Marked, Result, Time, View, optional, renamed
 from bellpull.broker.messages import sending, status
 from bellpull.broker.messages.models import Content, Envelope, Kind, Message, State
 from bellpull.broker.messages.sending import Draft, Receipt
@@ -31,7 +31,7 @@ class Recipe(View):
 
     @classmethod
     def to(cls, message: Message) -> "Recipe | None":
-        if message.from_id is None:
+        if message.from_id is None or message.untrusted:
             return None
         is_request = message.kind == "request"
         # The only data that a request or a task's item can have is its result schema.
@@ -42,7 +42,7 @@ class Recipe(View):
         )
 
 
-class MessageView(View):
+class MessageView(Marked):
     id: str
     seq: int
     kind: Kind

@@ -9,7 +9,7 @@ from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, Call, operation
 from bellpull.api.operations.messages import Recipe
 from bellpull.api.operations.pings import Data, data_of
-from bellpull.api.outputs import Result, Time, View, optional
+from bellpull.api.outputs import Marked, Result, Time, optional
 from bellpull.broker import news
 from bellpull.broker.errors import Code
 
@@ -26,7 +26,7 @@ def _type_of(item: news.Item, received: bool) -> str:
     return _RECEIVED_TYPES.get(kind, kind)
 
 
-class NewsItem(View):
+class NewsItem(Marked):
     id: int
     type: str
     timestamp: Time
@@ -50,6 +50,7 @@ class NewsItem(View):
         unanswered = item.kind == "request" and item.state in ("pending", "claimed", "acked")
         reply_expected = unanswered and item.answered_at is None and not item.moot
         return cls(
+            untrusted=item.untrusted,
             id=item.seq if received else item.sent_seq or 0,
             type=_type_of(item, received),
             timestamp=item.created_at,

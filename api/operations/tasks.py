@@ -7,9 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AliasPath, Field, JsonValue, StringConstraints, WithJsonSchema, model_validator
 
 from bellpull.api.fields import (
-    Address,
     AnyJson,
-    Count,
     Cursor,
     Duration,
     Folded,
@@ -24,25 +22,16 @@ from bellpull.api.fields import (
 )
 from bellpull.api.inputs import Input, check_json
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
-from bellpull.api.operations.checkins import CheckinView
 from bellpull.api.operations.messages import MessageView
-from bellpull.api.outputs import Result, Time, View, optional, renamed
+from bellpull.api.outputs import Marked, Result, Time, optional, renamed
 from bellpull.broker.errors import Code, Refusal
-from bellpull.broker.messages.sending import WakeOutlook
 from bellpull.broker.tasks import lifecycle, reading
 from bellpull.broker.tasks.models import Task, TaskStatus, draft
-from bellpull.checkins import delegation
-from bellpull.checkins.models import Plan
-
-CHECKIN_ERROR_CODES = {
-    "checkin": Code.INVALID_CHECKIN_DURATION,
-    "checkin_iters": Code.INVALID_CHECKIN_ITERS,
-}
 
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000)]
 
 
-class TaskView(View):
+class TaskView(Marked):
     id: str
     name: str
     sender: str = renamed("from_name", "from")
@@ -52,6 +41,15 @@ class TaskView(View):
     title: str
     description: str = Field(validation_alias=AliasPath("brief", "body"))
     result_schema: JsonObject | None = Field(validation_alias=AliasPath("brief", "result_schema"))
+    untrusted: bool
+    cross_workspace: bool = Field(validation_alias="untrusted")
+    to_address: str | None = optional()
+    from_workspace_handle: str | None = optional()
+    offer: str | None = optional(validation_alias=AliasPath("brief", "data", "offer"))
+    input_schema: JsonObject | None = optional(
+        validation_alias=AliasPath("brief", "data", "input_schema")
+    )
+    input: JsonObject | None = optional(validation_alias=AliasPath("brief", "data", "input"))
     status: TaskStatus
     result: AnyJson
     question: str | None = Field(None, validation_alias=AliasPath("question", "body"))
@@ -85,59 +83,6 @@ class TaskWithThread(OneTask):
 
 class OfTask(Input):
     id: TaskRef = Field(description="The task's id or name.")
-
-
-class CreateTask(Input):
-    error_codes = {
-        "result_schema": Code.INVALID_RESULT_SCHEMA,
-        **CHECKIN_ERROR_CODES,
-        "result_schema missing": Code.VALIDATION_ERROR,
-    }
-
-    to: Address
-    title: Title
-    description: Text
-    result_schema: JsonObject = Field(description="JSON Schema that the result must match.")
-    checkin: Duration | None = Field(
-        None,
-        description="Ping you this often until it ends: a bit more than it should take, as 10m.",
-    )
-    checkin_iters: Count | None = Field(None, description="At most this many pings.")
-    deadline: Duration | None = Field(None, description="It fails after this long, such as 2h.")
-    idempotency_key: Token | None = None
-
-    @model_validator(mode="after")
-    def _counts_a_checkin(self) -> Self:
-        if self.checkin_iters and not self.checkin:
-            raise ValueError("checkin_iters needs a checkin interval")
-        return self
-
-
-class Created(OneTask):
-    wake: WakeOutlook
-    checkin: CheckinView | None = optional()
-
-
-@operation(AGENT)
-async def create_task(call: Call, args: CreateTask) -> Created:
-    """Hand work to one agent without waiting. Its result, sure to match result_schema, comes to
-    your inbox."""
-    task = await draft(
-        call,
-        call.checker,
-        title=args.title,
-        description=args.description,
-        result_schema=args.result_schema,
-        deadline_seconds=args.deadline,
-        on_board=False,
-    )
-    plan = (
-        Plan(interval_seconds=args.checkin, max_iterations=args.checkin_iters)
-        if args.checkin
-        else None
-    )
-    made = await delegation.assign(call, args.to, task, plan, args.idempotency_key)
-    return Created.model_validate({**dict(made), "wake": made.receipt.wake})
 
 
 class PostTask(Input):

@@ -44,6 +44,7 @@ class Agent(Profile):
     # The names of those who may reach it, or None if anyone may.
     allow_from: LuaList[str] | None = None
     admits_caller: bool
+    shared: bool = False
     presence: Presence
     # None unless its delivery is local.
     watcher_online: bool | None = None
@@ -57,8 +58,22 @@ class Agent(Profile):
         return {"status": "available", **{name: json.loads(text) for name, text in sorted(stored)}}
 
 
+class Usage(Model):
+    agents: int
+    tasks_this_month: int
+
+
+class Caps(Model):
+    """None means unlimited."""
+
+    agents: int | None = None
+    tasks_per_month: int | None = None
+
+
 class Identity(Model):
     workspace: Workspace
+    usage: Usage
+    limits: Caps
     agent: Agent | None = None
 
 

@@ -1,5 +1,5 @@
 #!lua flags=no-writes
 -- Says whose key this is.
---   returns: the workspace, and the agent if there is one
+--   returns: the workspace with its usage and caps, and the agent if there is one
 
-return { workspace = workspace, agent = me and agents.view(me) }
+return merged(plans.view(), { workspace = workspace, agent = me and agents.view(me) })

@@ -3,12 +3,4 @@
 --   args: name, digest
 --   refuses: not_found
 
-local target = workspaces.named(args.name)
-if not target then
-  refuse('not_found', ("No workspace is named '%s'."):format(args.name), nil,
-    args.name, read('HRANDFIELD', keys.workspace_names, 1000))
-end
-
-credentials.delete(credentials.get(target.credential_id))
-local issued = credentials.issue(args.digest, { kind = 'owner', workspace_id = target.id })
-return workspaces.update(target, { credential_id = issued.id })
+return workspaces.issue_owner_key(workspaces.called(args.name), args.digest)

@@ -1,13 +1,19 @@
 """Workspaces. The operator, who is whoever can reach the store, makes them."""
 
+from typing import Literal
+
 from bellpull.broker.identity.names import checked_name
 from bellpull.broker.model import LuaList, Millis, Model
 from bellpull.broker.store import Key, Script, Session
+
+Plan = Literal["unlimited", "free"]
 
 
 class Workspace(Model):
     id: str
     name: str
+    plan: Plan
+    handle: str | None = None
     allow_private_urls: bool = False
     created_at: Millis
 
@@ -18,15 +24,22 @@ class _Listed(Model):
 
 _CREATE = Script(__file__, "create_workspace", Workspace)
 _LIST = Script(__file__, "list_workspaces", _Listed)
+_SET_PLAN = Script(__file__, "set_plan", Workspace)
 _ROTATE_KEY = Script(__file__, "rotate_owner_key", Workspace)
 
 
 async def create(
-    session: Session, name: str, owner_key: Key, *, allow_private_urls: bool = False
+    session: Session,
+    name: str,
+    owner_key: Key,
+    *,
+    plan: Plan = "unlimited",
+    allow_private_urls: bool = False,
 ) -> Workspace:
     return await session.run(
         _CREATE,
         name=checked_name(name),
+        plan=plan,
         allow_private_urls=allow_private_urls,
         digest=owner_key.digest,
     )
@@ -39,3 +52,7 @@ async def list_all(session: Session) -> list[Workspace]:
 
 async def rotate_key(session: Session, name: str, owner_key: Key) -> Workspace:
     return await session.run(_ROTATE_KEY, name=name.strip(), digest=owner_key.digest)
+
+
+async def set_plan(session: Session, name: str, plan: Plan) -> Workspace:
+    return await session.run(_SET_PLAN, name=name.strip(), plan=plan)

@@ -8,9 +8,9 @@ local first = once.recall()
 if first then return sending.result(first) end
 
 local original = messages.received(args.id)
-if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
+local address = sending.return_address(original)
 local sender = agents.get(original.from_id)
-local address = sender.revoked_at and not sending.answerable(original) and sender.name or 'agent:' .. sender.id
+if sender.revoked_at and sender.name and not sending.answerable(original) then address = sender.name end
 local subject = contents.subject(original.content_id)
 if subject and not subject:lower():find('^re:') then subject = 'Re: ' .. subject end
 

@@ -50,7 +50,7 @@ local function replied_to(batch)
 end
 
 local function plan_reply(original)
-  return sending.plan(sending.recipients({ original.from_id }, original), args.reply, original)
+  return sending.plan(sending.recipients({ sending.return_address(original) }, original), args.reply, original)
 end
 
 local batch, skipped = leases.sift(args.message_ids, objection)

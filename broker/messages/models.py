@@ -32,6 +32,8 @@ class Envelope(Model):
     request_id: str | None = None
     wake: bool = False
     ack_requested: bool = False
+    # It is about a guest task, so its text may be a stranger's.
+    untrusted: bool = False
 
     state: State
     # Its task ended before anyone finished with it.

@@ -16,6 +16,10 @@ class KeyKind(StrEnum):
     AGENT = "agent"
     WATCHER = "watcher"
     JOIN_CODE = "join_code"
+    # These three are handed in as arguments, and authenticate nobody.
+    INVITE = "invite"
+    CUSTOMER_LINK = "customer_link"
+    CLAIM = "claim"
 
 
 _PREFIXES = {
@@ -23,6 +27,9 @@ _PREFIXES = {
     KeyKind.AGENT: "bpk_",
     KeyKind.WATCHER: "bpw_",
     KeyKind.JOIN_CODE: "bpj_",
+    KeyKind.INVITE: "bpi_",
+    KeyKind.CUSTOMER_LINK: "bpl_",
+    KeyKind.CLAIM: "bpc_",
 }
 _KINDS = {prefix: kind for kind, prefix in _PREFIXES.items()}
 

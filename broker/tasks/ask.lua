@@ -1,12 +1,13 @@
 #!lua
 -- Puts the assignee's question to the task's sender. It counts as a send.
 --   args: ref, question, once?
---   refuses: not_found, forbidden, task_closed, agent_not_found, invalid_recipient, inbox_full, rate_limited
+--   refuses: not_found, forbidden, task_closed, plan_limit, agent_not_found, invalid_recipient, inbox_full, rate_limited
 
 local first_id = once.recall()
 if first_id then return tasks.view(tasks.get(first_id)) end
 
 local task = tasks.assigned_to_me(args.ref)
+if not task.share_id then plans.check_task() end
 local sender = agents.get(task.from_id)
 if sender.revoked_at then
   refuse('agent_not_found', task.from_name .. ' was archived, so nobody would answer. Complete or fail the task.')

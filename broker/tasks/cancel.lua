@@ -9,5 +9,7 @@ if me and task.from_id ~= me.id then
 end
 tasks.check_unfinished(task)
 
-task_events.fail(task, me, args.reason)
+-- A guest sends only what the offer takes, so its reason stays behind.
+local by_guest = task.share_id and workspace.id == task.workspace_id
+task_events.fail(task, me, by_guest and 'cancelled' or args.reason)
 return tasks.view(task)

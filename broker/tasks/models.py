@@ -35,12 +35,17 @@ def task_ref(text: str) -> str:
 
 
 class Brief(Content):
-    """The title is its subject, the description its body, and the schema its data."""
+    """The title is its subject, the description its body, and the schemas are in its data."""
 
     @property
     def result_schema(self) -> Schema | None:
         schema = (self.data or {}).get("result_schema")
         return schema if isinstance(schema, dict) else None
+
+
+class OfferUsed(Model):
+    name: str
+    revision: str
 
 
 class Draft(Model):
@@ -50,6 +55,8 @@ class Draft(Model):
     name_stem: str
     on_board: bool
     deadline_ms: int | None
+    # Set on a guest task.
+    offer: OfferUsed | None = None
 
 
 async def draft(
@@ -90,6 +97,20 @@ class TaskHeading(Model):
     updated_at: Millis
     deadline_at: Millis | None = None
     completed_at: Millis | None = None
+    share_id: str | None = None
+
+    @property
+    def untrusted(self) -> bool:
+        """It crosses workspaces, so each party's text is a stranger's to the other."""
+        return self.share_id is not None
+
+    @property
+    def to_address(self) -> str | None:
+        return self.to_name if self.untrusted else None
+
+    @property
+    def from_workspace_handle(self) -> str | None:
+        return self.from_name[1:].partition("/")[0] if self.untrusted else None
 
 
 class Task(TaskHeading):

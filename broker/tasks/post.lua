@@ -1,7 +1,7 @@
 #!lua
 -- Puts a task on the board, for anyone to claim.
 --   args: draft, once?
---   refuses: too_large, task_name_conflict, idempotency_conflict
+--   refuses: plan_limit, too_large, task_name_conflict, idempotency_conflict
 
 local first_id = once.recall()
 if first_id then return tasks.view(tasks.get(first_id)) end

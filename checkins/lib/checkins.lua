@@ -11,9 +11,15 @@ function checkins.listing(scope_id, status)
   return keys.checkins(scope_id .. ':' .. status)
 end
 
+-- Each side of a guest task has its own checkins.
+function checkins.task_scope(workspace_id, task_id)
+  return workspace_id .. ':' .. task_id
+end
+
 records.define(checkins, keys.checkin, function(checkin)
   local at = {}
-  for _, scope_id in ipairs({ checkin.workspace_id, checkin.owner_id, checkin.task_id }) do
+  local of_task = checkin.task_id and checkins.task_scope(checkin.workspace_id, checkin.task_id)
+  for _, scope_id in ipairs({ checkin.workspace_id, checkin.owner_id, of_task }) do
     at[checkins.listing(scope_id, checkin.status)] = checkin.number
   end
   if checkin.imposed_by and checkins.is_live(checkin.status) then
@@ -68,7 +74,7 @@ end
 -- Acts on the broker's facts: `task ID STATUS` and `revoked AGENT`.
 function checkins.catch_up(workspace_id)
   facts.take(workspace_id, function(kind, id, status)
-    local affected = checkins.live(id, BATCH)
+    local affected = checkins.live(kind == 'task' and checkins.task_scope(workspace_id, id) or id, BATCH)
     for _, checkin in ipairs(affected) do
       -- The task may have moved on from a status that closes this checkin.
       local reason = kind == 'task' and checkins.closing_reason(checkin.close_when, tasks.get(id), status)

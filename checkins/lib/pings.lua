@@ -1,7 +1,9 @@
 -- A ping carries the evidence, so that a dispatcher spends no tokens on finding out whether its
 -- delegate is alive.
 
-local function probe_of(task)
+local function probe_of(checkin, task)
+  -- A guest learns nothing of how its host's agent spends its time.
+  if task.host_id and task.host_id ~= checkin.workspace_id then return nil end
   return task.to_id and {
     presence = presences.of(task.to_id),
     last_activity_at = tallies.get(task.to_id).active_at,
@@ -11,8 +13,9 @@ end
 
 -- What to do, and the evidence for it in words.
 local function suggest(checkin, task, probe)
-  if not probe then return 'escalate', 'nobody has claimed it' end
+  if not task.to_id then return 'escalate', 'nobody has claimed it' end
   if task.status == 'needs_info' then return 'snooze', task.to_name .. ' awaits an answer from ' .. task.from_name end
+  if not probe then return 'wait', 'it is still open' end
   local stands = task.to_name .. ' is ' .. probe.presence
   if probe.presence == 'blocked' or probe.presence == 'offline' then return 'escalate', stands end
   if probe.presence == 'busy' then return 'wait', stands end
@@ -52,8 +55,8 @@ function pings.send(checkin)
       last_activity_at = task.updated_at,
       idle_ms = now - task.updated_at,
     }
-    data.probe = probe_of(task)
-    data.can_nudge = task.to_id ~= nil and task.to_id ~= checkin.owner_id
+    data.probe = probe_of(checkin, task)
+    data.can_nudge = data.probe ~= nil and task.to_id ~= checkin.owner_id
     local evidence
     data.suggestion, evidence = suggest(checkin, task, data.probe)
     body = ('Checkin %s on %s: %s. Suggestion: %s.'):format(count, task.name, evidence, data.suggestion)
@@ -62,7 +65,13 @@ function pings.send(checkin)
   if checkin.imposed_by then body = ('%s %s started this checkin and wrote any note.'):format(body, checkin.imposed_by) end
 
   pings.withdraw(checkin)
-  local ping = notices.send(agents.get(checkin.owner_id),
-    { kind = 'checkin_due', wake = true, task_id = checkin.task_id, body = body, data_json = cjson.encode(data) })
+  local ping = notices.send(agents.get(checkin.owner_id), {
+    kind = 'checkin_due',
+    wake = true,
+    task_id = checkin.task_id,
+    untrusted = task ~= nil and task.share_id ~= nil,
+    body = body,
+    data_json = cjson.encode(data),
+  })
   checkins.update(checkin, { ping_id = ping.id })
 end

@@ -150,7 +150,10 @@ def news(
 
 def _said(item: NewsItem) -> str:
     awaiting = f"(awaits an answer: {item.query_id})" if item.reply_expected else None
-    return "\n".join(filter(None, (item.subject, item.message or json.dumps(item.data), awaiting)))
+    warning = "(untrusted: from outside your workspace)" if item.untrusted else None
+    return "\n".join(
+        filter(None, (warning, item.subject, item.message or json.dumps(item.data), awaiting))
+    )
 
 
 @app.command()

@@ -30,11 +30,18 @@ def tasks(
     table = output.Table(
         ("Name", "Status", "From", "To", "Updated", "Title"),
         (
-            (task.name, task.status, task.sender, task.to, task.updated_at, task.title)
+            (
+                task.name,
+                task.status,
+                task.sender,
+                task.to,
+                task.updated_at,
+                "(untrusted) " * task.untrusted + task.title,
+            )
             for task in page.tasks
         ),
         "No tasks.",
-        _more(page.next_cursor),
+        output.more_after(page.next_cursor),
     )
     output.show(page, table, as_json)
 
@@ -58,7 +65,7 @@ def checkins(
         ("Id", "Task", "Owner", "Status", "Every", "Fired", "Next"),
         map(_checkin_row, page.checkins),
         "No checkins.",
-        _more(page.next_cursor),
+        output.more_after(page.next_cursor),
     )
     output.show(page, table, as_json)
 
@@ -75,7 +82,3 @@ def _checkin_row(checkin: Checkin) -> tuple[object, ...]:
         + (f" of {checkin.max_iterations}" if checkin.max_iterations else ""),
         checkin.next_fire_at or checkin.closed_reason,
     )
-
-
-def _more(cursor: int | None) -> str | None:
-    return None if cursor is None else f"There is more: add --cursor {cursor}"

@@ -61,18 +61,19 @@ def test_a_body_saved_on_windows_works(alice, bob, encoding):
 
 
 @pytest.mark.parametrize(
-    "key", ["bpk_wrong", "bpo_wrong", "bpj_wrong", "bpw_wrong", "sk-other", "x"]
+    "key", ["bpk_wrong", "bpo_wrong", "bpj_wrong", "bpw_wrong", "bpi_wrong", "sk-other", "x"]
 )
 def test_a_wrong_key_gets_401_from_every_route(broker, key):
     stranger = User(broker.url, key)
     before = broker.dump()
-    for route in ROUTES:
+    for route in (route for route in ROUTES if route.operation.callers):
         response = stranger.request(route.method, route.path)
         assert (response.status_code, response.json()["error"]) == (401, "unauthorized"), route.path
         assert response.headers["WWW-Authenticate"] == "Bearer"
     assert broker.dump() == before
 
 
+@pytest.mark.settings(guests=True, attempt_limit=1000)
 def test_no_value_in_any_field_of_any_route_causes_a_500(broker, owner, alice, bob):
     junk = [None, "", "\x00", "%s %d '", -1, 10**30, 1.5, True, [[]], {"a": {}}, "x" * 300]
     users = {"agent": alice, "watcher": broker.watcher()}

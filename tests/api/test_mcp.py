@@ -82,7 +82,10 @@ async def test_sets_choose_what_is_listed_but_any_tool_can_be_called(alice):
     assert "mailbox_check" not in core
     assert await listed("/mcp?tools=Mailbox") == [tool.name for tool in tools.SETS["mailbox"]]
     assert await listed("/mcp?tools=core,%20board,mailbox") != core
-    assert await listed("/mcp?tools=all") == list(tools.TOOLS)
+    assert await listed("/mcp?tools=all") == [
+        name for name in tools.TOOLS if name != "redeem_invite"
+    ]
+    assert await listed("/api/mcp") == core + await listed("/mcp?tools=sharing")
 
 
 def test_the_core_listing_is_small(alice):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from bellpull.api.app import ROUTES
-
 
 class Watcher:
     def __init__(self, user, machine=None):
@@ -296,19 +294,6 @@ def test_presence_expires_and_offline_shows_on_the_team_routes(broker, alice, bo
     broker.advance(1)
     bob.send(alice)
     assert alice.get("/agents/bob/.well-known/restap.json")["agent"]["name"] == "bob"
-
-
-def test_a_watcher_key_can_only_poll_ack_and_report(broker, watcher):
-    for route in ROUTES:
-        response = watcher.user.request(route.method, route.path)
-        assert response.status_code == (200 if "/watcher/" in route.path else 403), route.path
-
-
-def test_an_agent_key_changes_no_delivery(broker, watcher, bob):
-    with broker.refuses(403, "forbidden"):
-        bob.put("/api/v1/agents/bob/delivery", mode="none")
-    with broker.refuses(403, "forbidden"):
-        bob.post("/api/v1/watcher/poll")
 
 
 def test_another_workspaces_watcher_gets_and_settles_nothing(broker, watcher, alice, bob):

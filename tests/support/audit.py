@@ -1,12 +1,24 @@
 """Works out, from the records alone, what every other key should hold, and compares."""
 
 from collections import Counter, defaultdict
+from math import inf
 
 RECORDS = {"workspace", "credential", "agent", "tally", "content", "message", "request"}
-RECORDS |= {"bell", "wake", "presence", "task", "checkin", "push"}
+RECORDS |= {
+    "bell",
+    "wake",
+    "presence",
+    "task",
+    "checkin",
+    "push",
+    "offer",
+    "share",
+    "ticket",
+    "usage",
+}
 # These cannot be worked out from the records.
 UNCHECKED = {"format", "clock", "workspace-names", "catalog", "issued", "once", "due", "facts"}
-UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count"}
+UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count", "share-uses", "cut-off"}
 
 
 def audit(dump):
@@ -21,6 +33,7 @@ def audit(dump):
         _index_messages,
         _index_requests,
         _index_pushes,
+        _index_sharing,
         _index_wakes,
         _index_tasks,
         _index_checkins,
@@ -48,6 +61,8 @@ def _index_agents(records):
             yield f"agents:{workspace}", id, agent["created_at"]
             if "name" in agent:
                 yield f"agent-names:{workspace}", agent["name"].lower(), id
+            if "shared" in agent:
+                yield f"shared-agents:{workspace}", id, agent["created_at"]
             for role in agent["roles"]:
                 yield f"role:{workspace}:{role}", id, agent["created_at"]
 
@@ -88,6 +103,8 @@ def _open_places(message):
         yield f"expiring:{to}", message["expires_at"]
     if "lapse_number" in message:
         yield f"lapsed:{to}", message["lapse_number"]
+    if "untrusted" in message and "read_at" not in message:
+        yield f"unread-untrusted:{to}", seq
     if "wake" in message and "read_at" not in message:
         yield f"unread-waking:{to}", seq
     yield ("read-unfinished", message["read_at"]) if "read_at" in message else (f"unread:{to}", seq)
@@ -128,11 +145,18 @@ def _index_wakes(records):
 def _index_tasks(records):
     for id, task in records["task"].items():
         workspace, status, assignee = task["workspace_id"], task["status"], task.get("to_id")
-        for name in (task["name"], f"#{id[:8]}"):
-            yield f"task-name:{workspace}:{name}", id, task["number"]
-        for scope, role in ((workspace, "any"), (task["from_id"], "sent"), (assignee, "received")):
-            if scope:
-                yield f"tasks:{scope}:{role}:{status}", id, task["number"]
+        sides = [(workspace, task["from_id"], "sent", task["number"])]
+        if assignee:
+            host_number = task.get("host_number", task["number"])
+            sides.append((task.get("host_id", workspace), assignee, "received", host_number))
+        for side, agent, role, number in sides:
+            for name in (task["name"], f"#{id[:8]}"):
+                yield f"task-name:{side}:{name}", id, number
+            yield f"tasks:{side}:any:{status}", id, number
+            yield f"tasks:{agent}:{role}:{status}", id, number
+        if "share_id" in task and "completed_at" not in task:
+            for scope in (task["share_id"], assignee):
+                yield f"guest-tasks:{scope}", id, task["created_at"]
         column = status if "completed_at" in task else "doing" if assignee else "todo"
         for scope in filter(None, (workspace, assignee) if "on_board" in task else ()):
             yield f"board:{scope}:{column}", id, task["revision"]
@@ -142,9 +166,24 @@ def _index_checkins(records):
     for id, checkin in records["checkin"].items():
         if "imposed_by" in checkin and "closed_at" not in checkin:
             yield f"checkins:{checkin['owner_id']}:imposed", id, checkin["number"]
-        for scope in ("workspace_id", "owner_id", "task_id"):
-            if scope in checkin:
-                yield f"checkins:{checkin[scope]}:{checkin['status']}", id, checkin["number"]
+        of_task = "task_id" in checkin and f"{checkin['workspace_id']}:{checkin['task_id']}"
+        for scope in filter(None, (checkin["workspace_id"], checkin["owner_id"], of_task)):
+            yield f"checkins:{scope}:{checkin['status']}", id, checkin["number"]
+
+
+def _index_sharing(records):
+    for id, workspace in records["workspace"].items():
+        if "handle" in workspace:
+            yield "handles", workspace["handle"], id
+    for id, offer in records["offer"].items():
+        yield f"offers:{offer['agent_id']}", id, offer["created_at"]
+    for id, share in records["share"].items():
+        for index in ("shares",) if share["status"] == "revoked" else ("shares", "live-shares"):
+            yield f"{index}:{share['agent_id']}", id, share["number"]
+    for id, ticket in records["ticket"].items():
+        ended = "revoked_at" in ticket or ticket["uses"] == ticket.get("max_uses")
+        for scope in () if ended or ticket["kind"] == "claim" else ("workspace_id", "agent_id"):
+            yield f"tickets:{ticket[scope]}:{ticket['kind']}", id, ticket.get("expires_at", inf)
 
 
 def _audit_contents(records):
@@ -185,6 +224,7 @@ def _audit_due_rows(records, rows):
     assert waiting_for("checkin") == {
         id for id, checkin in records["checkin"].items() if "closed_at" not in checkin
     }
+    assert bool(waiting_for("cut-off")) == bool(records["cut-off"])
     assert waiting_for("facts") == set(records["facts"])
     assert waiting_for("inbox") >= {*records["leased"], *records["expiring"]}
     assert waiting_for("push") == {id for id, push in records["push"].items() if "due_at" in push}

@@ -60,9 +60,13 @@ class LiveBroker:
 
         self.run(start())
 
-    def workspace(self, name, allow_private_urls=True):
+    def workspace(self, name, allow_private_urls=True, **options):
         key = Key.new(KeyKind.OWNER)
-        self.run(workspaces.create(self.session, name, key, allow_private_urls=allow_private_urls))
+        self.run(
+            workspaces.create(
+                self.session, name, key, allow_private_urls=allow_private_urls, **options
+            )
+        )
         return User(self.url, key.secret, name)
 
     def agent(self, name, owner=None, **profile):
@@ -108,7 +112,10 @@ class LiveBroker:
         eventually(lambda: self.run(parked()) == count)
 
     def dump(self):
-        """Everything under this broker's prefix, by key name without it."""
+        """Everything under this broker's prefix, by key name without it.
+
+        Attempts are left out, because counting a refused one is their purpose.
+        """
         readers = {
             "string": lambda key: json.loads(self.redis.get(key)),
             "hash": self.redis.hgetall,
@@ -119,7 +126,7 @@ class LiveBroker:
             key.removeprefix(self.key("")): readers[kind](key)
             for kind in readers
             for key in self.redis.scan_iter(self.key("*"), count=5000, _type=kind)
-            if not key.startswith(self.key("jobs"))
+            if not key.startswith((self.key("jobs"), self.key("attempts")))
         }
 
     @contextmanager

@@ -6,6 +6,7 @@ import sys
 import httpx
 import pytest
 
+from support.sharing import Shop
 from support.shell import curl
 from support.waiting import eventually
 
@@ -166,3 +167,16 @@ def test_a_missing_program_is_named_before_anything_is_claimed(commands):
     assert "no-such-program" in commands.error(
         "run", "--as", "x", "--port", "--", "no-such-program"
     )
+
+
+def test_a_guests_text_comes_after_its_notice(commands, broker, tmp_path):
+    shop = Shop(broker)
+    broker.save_keys(shop.agent)
+    script = f"""cat > {tmp_path}/seen; echo "{{\\"price\\": $BELLPULL_UNTRUSTED}}\""""
+    commands.start("run", "--as", "quotes", "--", "sh", "-c", script)
+    guest = shop.guest()
+    task = shop.order(guest, offer="quote", title=None, input={"width_cm": 40})
+    assert ended(guest, task["id"])["result"] == {"price": 1}
+    assert (
+        tmp_path / "seen"
+    ).read_text() == f'{task["notice"]}\n\nFrame quote\n\n{{"width_cm": 40}}\n\nx'

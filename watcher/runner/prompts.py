@@ -27,11 +27,20 @@ def environment(message: Message) -> dict[str, str]:
         "BELLPULL_THREAD_ID": message.thread_id,
         "BELLPULL_REQUEST_ID": message.request_id or "",
         "BELLPULL_TASK_ID": message.task_id or "",
+        "BELLPULL_UNTRUSTED": "1" if message.untrusted else "",
         "BELLPULL_RESULT_SCHEMA": schema_of(message) or "",
     }
 
 
+def _from_a_guest(message: Message) -> str:
+    form = (message.data or {}).get("input")
+    filled_in = None if form is None else json.dumps(form, ensure_ascii=False)
+    return "\n\n".join(filter(None, (message.notice, message.subject, filled_in, message.body)))
+
+
 def plain(message: Message) -> str:
+    if message.untrusted:
+        return _from_a_guest(message)
     return message.body or (json.dumps(message.data, ensure_ascii=False) if message.data else "")
 
 
@@ -45,6 +54,8 @@ def briefing(message: Message) -> str:
         what, outcome = "a message", "Your output is sent to nobody."
     data = None if schema or not message.data else json.dumps(message.data, ensure_ascii=False)
     heading = f"The agent {message.sender} sends you {what} through bellpull. {outcome}"
+    if message.untrusted:
+        return f"{heading}\n\n{_from_a_guest(message)}"
     return "\n\n".join(filter(None, (heading, message.subject, message.body, data)))
 
 

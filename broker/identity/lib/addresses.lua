@@ -45,6 +45,9 @@ local function holders(role)
 end
 
 local function expand(address, revoked_id)
+  if address:find('^@.+/') then
+    refuse('invalid_recipient', "Only create_task reaches another workspace's agent.")
+  end
   if revoked_id and addresses.lookup(address) == agents.get(revoked_id) then return { agents.get(revoked_id) } end
   local role = address:lower():match('^role:(.*)')
   return role and holders(role) or { addresses.agent(address) }

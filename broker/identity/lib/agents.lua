@@ -1,6 +1,7 @@
 records.define(agents, keys.agent, function(agent)
   if agent.revoked_at then return {} end
   local places = { [keys.agents(agent.workspace_id)] = agent.created_at }
+  if agent.shared then places[keys.shared_agents(agent.workspace_id)] = agent.created_at end
   for _, role in ipairs(agent.roles) do
     places[keys.role(agent.workspace_id .. ':' .. role)] = agent.created_at
   end
@@ -10,6 +11,17 @@ end)
 -- What others call this agent, which also works as its address.
 function agents.label(agent)
   return agent.name or 'agent:' .. agent.id
+end
+
+-- The same, for other workspaces.
+function agents.public_label(agent)
+  return ('@%s/%s'):format(workspaces.get(agent.workspace_id).handle or '-', agents.label(agent))
+end
+
+-- What two agents are called in what passes between them.
+function agents.labels_between(from, to)
+  local label = from and to and from.workspace_id ~= to.workspace_id and agents.public_label or agents.label
+  return from and label(from), to and label(to)
 end
 
 function agents.check_name_is_free(name)
@@ -75,6 +87,16 @@ function agents.issue_key(agent, digest)
   local issued = credentials.issue(
     digest, { kind = 'agent', workspace_id = agent.workspace_id, agent_id = agent.id })
   agents.update(agent, { credential_id = issued.id })
+end
+
+function agents.add(profile, digest, delivery, auth_json)
+  local agent = agents.create(merged(profile, { id = new_id(), workspace_id = workspace.id, created_at = now }))
+  agents.issue_key(agent, digest)
+  agents.take_name(agent)
+  tallies.start(agent.id)
+  bells.start(agent.id)
+  if delivery then deliveries.set(agent, delivery, auth_json) end
+  return agent
 end
 
 function agents.view(agent)

@@ -19,7 +19,9 @@ end
 -- Settles one batch, and leaves a due row if more remains.
 function estates.settle(agent)
   local assigned = tasks.unfinished(agent.id, 'received', BATCH)
-  for _, task in ipairs(assigned) do task_events.fail(task, nil, agents.label(agent) .. ' was archived') end
+  for _, task in ipairs(assigned) do
+    task_events.fail(task, nil, task.share_id and 'access revoked' or agents.label(agent) .. ' was archived')
+  end
   local owed = records.first(requests, keys.requests_owed(agent.id), BATCH)
   for _, request in ipairs(owed) do
     requests.fail(request, agents.label(agent) .. ' was archived before it answered.', 'returned')

@@ -31,7 +31,7 @@ function admission.check(recipients, invited_by)
     end
     if recipient.id ~= invited_by then check_allowed(recipient) end
     check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
-      agents.label(recipient) .. ' has too much unread mail; try again when it has read some.')
+      select(2, agents.labels_between(me, recipient)) .. ' has too much unread mail; try again when it has read some.')
   end
   if #recipients > 0 then admission.check_rate(#recipients) end
 end

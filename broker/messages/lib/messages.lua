@@ -29,6 +29,7 @@ local function add_open_places(at, message)
   else
     at[keys.unread(to)] = seq
     if message.wake then at[keys.unread_waking(to)] = seq end
+    if message.untrusted then at[keys.unread_untrusted(to)] = seq end
   end
 end
 
@@ -74,13 +75,14 @@ end
 
 -- Stores a message for `to`. `from` is nil when bellpull itself speaks. `wake_at` delays its wake.
 function messages.deliver(from, to, fields, wake_at)
+  local from_name, to_name = agents.labels_between(from, to)
   local message = merged({
     id = fields.id or new_id(),
     workspace_id = to.workspace_id,
     from_id = from and from.id,
-    from_name = from and agents.label(from),
+    from_name = from_name,
     to_id = to.id,
-    to_name = agents.label(to),
+    to_name = to_name,
     state = to.revoked_at and 'returned' or 'pending',
     created_at = now,
     ended_at = to.revoked_at and now,

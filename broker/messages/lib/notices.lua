@@ -11,7 +11,8 @@ end
 
 function notices.tell_sender(message, fields)
   local sender = message.from_id and agents.get(message.from_id)
-  if sender and not sender.revoked_at then
+  -- What becomes of a message inside its workspace is told only there.
+  if sender and not sender.revoked_at and sender.workspace_id == message.workspace_id then
     notices.send(sender, merged(fields, { in_reply_to = message.id, thread_id = message.thread_id }))
   end
 end

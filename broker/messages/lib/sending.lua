@@ -12,6 +12,15 @@ function sending.recipients(list, original)
   return addresses.everyone(list, request and request.from_id)
 end
 
+-- The address for a reply to a message that the caller received.
+function sending.return_address(original)
+  if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
+  if original.untrusted then
+    refuse('invalid_recipient', 'Messages cannot leave a workspace. Use complete_task, ask or fail_task.')
+  end
+  return 'agent:' .. original.from_id
+end
+
 -- Refuses, or returns the plan for `sending.commit`. `original` is the message replied to, if any.
 function sending.plan(recipients, draft, original)
   local plan = { recipients = recipients, draft = draft, original = original, charged = {} }

@@ -5,7 +5,7 @@ local function item(task, event, content_id, extra)
   local fields = merged({
     kind = 'task', event = event, content_id = content_id, task_id = task.id, thread_id = task.id, wake = true,
   }, extra or {})
-  fields.shown_with_task = not fields.thread_place
+  fields.shown_with_task, fields.untrusted = not fields.thread_place, task.share_id ~= nil
   return fields
 end
 

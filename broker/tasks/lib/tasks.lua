@@ -19,14 +19,23 @@ function tasks.column(task, status)
   return task.to_id and 'doing' or 'todo'
 end
 
-local function named(task, name)
-  return keys.task_name(task.workspace_id .. ':' .. name)
+-- A guest task has a number in each of its two workspaces, so that neither learns the other's count.
+local function add_side(at, task, workspace_id, agent_id, role, number)
+  for _, name in ipairs({ task.name, '#' .. task.id:sub(1, 8) }) do
+    at[keys.task_name(workspace_id .. ':' .. name)] = number
+  end
+  at[keys.tasks(workspace_id .. ':any:' .. task.status)] = number
+  at[keys.tasks(agent_id .. ':' .. role .. ':' .. task.status)] = number
 end
 
 records.define(tasks, keys.task, function(task)
-  local at = { [named(task, task.name)] = task.number, [named(task, '#' .. task.id:sub(1, 8))] = task.number }
-  for role, id in pairs({ any = task.workspace_id, sent = task.from_id, received = task.to_id }) do
-    at[keys.tasks(id .. ':' .. role .. ':' .. task.status)] = task.number
+  local at = {}
+  add_side(at, task, task.workspace_id, task.from_id, 'sent', task.number)
+  if task.to_id then
+    add_side(at, task, task.host_id or task.workspace_id, task.to_id, 'received', task.host_number or task.number)
+  end
+  for _, id in ipairs(task.share_id and not tasks.is_finished(task.status) and { task.share_id, task.to_id } or {}) do
+    at[keys.guest_tasks(id)] = task.created_at
   end
   for _, id in ipairs(task.on_board and { task.workspace_id, task.to_id } or {}) do
     at[keys.board(id .. ':' .. tasks.column(task, task.status))] = task.revision
@@ -40,7 +49,9 @@ end
 
 function tasks.change(task, fields)
   tasks.update(task, merged(fields, { updated_at = now, revision = next_number(task.workspace_id) }))
-  if task.watched then facts.publish(task.workspace_id, 'task', task.id, task.status) end
+  for _, workspace_id in ipairs(task.watched and { task.workspace_id, task.host_id } or {}) do
+    facts.publish(workspace_id, 'task', task.id, task.status)
+  end
 end
 
 -- What its parties say to each other is for them and the owner (no `agent`), even on the board.
@@ -55,7 +66,8 @@ end
 -- By id, or else the newest of that name that the caller may see.
 function tasks.find(ref)
   local task = tasks.get(ref)
-  if task and task.workspace_id == workspace.id and tasks.is_visible_to(task, me) then return task end
+  local is_ours = task and (task.workspace_id == workspace.id or task.host_id == workspace.id)
+  if is_ours and tasks.is_visible_to(task, me) then return task end
   for _, id in ipairs(read('ZRANGE', keys.task_name(workspace.id .. ':' .. ref), 0, BATCH, 'REV')) do
     task = tasks.get(id)
     if tasks.is_visible_to(task, me) then return task end
@@ -100,6 +112,7 @@ local function name_for(draft, id)
 end
 
 function tasks.check_draft(draft)
+  plans.check_task()
   contents.check_size({ body = draft.brief.body }, 'body_limit')
   if draft.name and is_taken(draft.name) then
     refuse('task_name_conflict',
@@ -107,10 +120,13 @@ function tasks.check_draft(draft)
   end
 end
 
-function tasks.open(draft, assignee)
+-- `share` is the grant under which a guest gives it.
+function tasks.open(draft, assignee, share)
+  local from_name, to_name = agents.labels_between(me, assignee)
   local id, number, brief_id = new_id(), next_number(workspace.id), contents.create(draft.brief)
   local deadline_at = draft.deadline_ms and now + draft.deadline_ms
   contents.hold(brief_id)
+  plans.count_task()
   if deadline_at then due.set('task-deadline', id, deadline_at) end
   return tasks.create({
     id = id,
@@ -122,9 +138,12 @@ function tasks.open(draft, assignee)
     brief_id = brief_id,
     on_board = draft.on_board,
     from_id = me.id,
-    from_name = agents.label(me),
+    from_name = from_name,
     to_id = assignee and assignee.id,
-    to_name = assignee and agents.label(assignee),
+    to_name = to_name,
+    share_id = share and share.id,
+    host_id = share and share.workspace_id,
+    host_number = share and next_number(share.workspace_id),
     status = 'open',
     thread_length = 0,
     created_at = now,

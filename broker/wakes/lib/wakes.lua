@@ -111,7 +111,12 @@ function wakes.take(wake, lease_ms)
     covers_lapses = bell.lapses,
     witness_seq = tonumber(read('ZRANGE', keys.unread_waking(agent.id), -1, -1, 'WITHSCORES')[2]) or false,
   })
-  return merged(wake, { agent_name = agents.label(agent), task_id = task_id, delivery = agent.delivery })
+  return merged(wake, {
+    agent_name = agents.label(agent),
+    task_id = task_id,
+    delivery = agent.delivery,
+    untrusted = reason ~= 'launch' and read('EXISTS', keys.unread_untrusted(agent.id)) == 1,
+  })
 end
 
 function wakes.delivered(wake)

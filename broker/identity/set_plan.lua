@@ -1,0 +1,6 @@
+#!lua flags=allow-oom
+-- Changes a workspace's plan. For the operator. What is over a cap already stays.
+--   args: name, plan
+--   refuses: not_found
+
+return workspaces.update(workspaces.called(args.name), { plan = args.plan })

@@ -1,0 +1,1 @@
+"""Sharing agents across workspaces. Strangers reach this, so whatever is not granted is refused."""

@@ -1,0 +1,11 @@
+#!lua flags=allow-oom
+-- Changes or revokes an invite or a customer link. Grants that it has made stay. For the owner.
+--   args: kind, id, fields, offers? (names), revoke
+--   refuses: not_found, offer_not_found
+
+local ticket = tickets.owned(args.id, args.kind)
+local fields = merged(args.fields, {
+  offer_ids = args.offers and offers.ids_of(agents.get(ticket.agent_id), args.offers),
+  revoked_at = ticket.revoked_at or args.revoke and now,
+})
+return tickets.view(tickets.update(ticket, fields))

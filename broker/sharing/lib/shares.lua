@@ -1,0 +1,145 @@
+-- A share grants one guest workspace some of one agent's offers. It is pending, approved or revoked.
+
+records.define(shares, keys.share, function(share)
+  return {
+    [keys.shares(share.agent_id)] = share.number,
+    [keys.live_shares(share.agent_id)] = share.status ~= 'revoked' and share.number or nil,
+  }
+end)
+
+local DAY_MS = 86400000
+
+local function id_for(agent, guest)
+  return as_uuid(redis.sha1hex(agent.id .. guest.id))
+end
+
+function shares.between(agent, guest)
+  return shares.get(id_for(agent, guest))
+end
+
+function shares.open(agent, guest, fields)
+  return shares.create(merged(fields, {
+    id = id_for(agent, guest),
+    number = read('ZCARD', keys.shares(agent.id)) + 1,
+    workspace_id = agent.workspace_id,
+    agent_id = agent.id,
+    guest_workspace_id = guest.id,
+    created_at = now,
+    updated_at = now,
+  }))
+end
+
+function shares.change(share, fields)
+  return shares.update(share, merged(fields, { updated_at = now }))
+end
+
+-- A stranger's workspace may not offer things to others until a person has taken it over.
+function shares.check_claimed()
+  if workspace.unclaimed then
+    refuse('claim_required', "A person must first claim this workspace. Give your human its claim_url.")
+  end
+end
+
+function shares.shared_agent(address)
+  local agent = addresses.agent(address)
+  if not agent.shared then
+    refuse('agent_not_shared', agents.label(agent) .. ' is not shared. Turn that on with set_agent_sharing.')
+  end
+  return agent
+end
+
+function shares.guest_called(handle)
+  local guest = workspaces.with_handle(handle)
+  if not guest or guest == workspace then
+    refuse('invalid_guest', ("No other workspace has the handle '%s'. Ask the guest for theirs."):format(handle))
+  end
+  return guest
+end
+
+-- As its host sees it.
+function shares.view(share)
+  return merged(share, {
+    guest_handle = workspaces.get(share.guest_workspace_id).handle,
+    offers = offers.brief_list(share.offer_ids),
+  })
+end
+
+-- As its guest sees it.
+function shares.card(share)
+  local agent = agents.get(share.agent_id)
+  return {
+    address = agents.public_label(agent),
+    name = agents.label(agent),
+    description = agent.description,
+    status = share.status,
+    daily_cap = share.daily_cap,
+    offers = map(share.offer_ids, offers.get),
+  }
+end
+
+-- The caller's approved share of `@handle/name`. A missing, unshared and ungranted agent look alike.
+function shares.reach(address)
+  local handle, name = address:lower():match('^@([^/]+)/(.+)$')
+  if not handle then refuse('invalid_address', "A shared agent's address is @handle/name.") end
+  local host = workspaces.with_handle(handle)
+  if host == workspace then refuse('invalid_recipient', 'That is your own workspace. Use the bare name.') end
+  local id = host and read('HGET', keys.agent_names(host.id), name)
+  local agent = id and agents.get(id)
+  local share = agent and agent.shared and shares.between(agent, workspace)
+  if not share then
+    refuse('agent_not_found', 'No agent at that address is shared with your workspace. Ask its owner for access.')
+  end
+  if share.status == 'pending' then refuse('share_pending', 'Its owner has yet to approve your access.') end
+  if share.status == 'revoked' then refuse('share_revoked', 'Its owner has revoked your access.') end
+  return share, agent
+end
+
+function shares.granted_offer(share, name)
+  return offers.pick(map(share.offer_ids, offers.get), name)
+end
+
+local function check_daily_cap(share)
+  local key, since = keys.share_uses(share.id), now - DAY_MS + 1
+  local over = read('ZCOUNT', key, since, '+inf') - share.daily_cap
+  if over < 0 then return end
+  local freeing = read('ZRANGE', key, since, '+inf', 'BYSCORE', 'LIMIT', over, 1, 'WITHSCORES')[2]
+  local wait = math.ceil((freeing + DAY_MS - now) / 1000)
+  refuse('rate_limited', ('You may send it %d tasks in 24 hours. Try again in %d s.'):format(share.daily_cap, wait),
+    { retry_after_seconds = wait, daily_cap = share.daily_cap, scope = 'share' })
+end
+
+-- Refuses, or gives what a guest task is made from. Its form was checked against `wanted.revision`.
+function shares.admit(address, wanted)
+  local share, agent = shares.reach(address)
+  local offer = shares.granted_offer(share, wanted.name)
+  if offer.revision ~= wanted.revision then
+    refuse('offer_changed', 'The offer changed just now. Read it again with get_agent_card, and repeat the call.')
+  end
+  check_daily_cap(share)
+  return { share = share, agent = agent, offer = offer }
+end
+
+function shares.count_task(admitted, task)
+  local key = keys.share_uses(admitted.share.id)
+  write('ZREMRANGEBYSCORE', key, '-inf', now - DAY_MS)
+  write('ZADD', key, now, task.id)
+  if not admitted.offer.used then offers.update(admitted.offer, { used = true }) end
+end
+
+-- Fails a batch of the tasks that lost their access, and leaves a due row if more remain.
+function shares.fail_cut_off()
+  local popped = write('ZPOPMIN', keys.cut_off, BATCH)
+  for i = 1, #popped, 2 do
+    local task = tasks.expire_if_overdue(tasks.get(popped[i]))
+    if not tasks.is_finished(task.status) then task_events.fail(task, nil, 'access revoked') end
+  end
+  due.set('cut-off', 'tasks', read('EXISTS', keys.cut_off) == 1 and now)
+end
+
+-- Fails the open guest tasks of a share or an agent, and returns their number.
+function shares.cut_off(scope_id)
+  local count = read('ZCARD', keys.guest_tasks(scope_id))
+  write('ZUNIONSTORE', keys.cut_off, 2, keys.cut_off, keys.guest_tasks(scope_id))
+  shares.fail_cut_off()
+  return count
+end

@@ -1,0 +1,7 @@
+#!lua flags=no-writes
+-- A page of an agent's grants, newest first.
+--   args: agent, cursor?, limit
+
+local found = records.newest(shares, { keys.shares(addresses.agent(args.agent).id) }, args.cursor, args.limit + 1)
+local more = #found > args.limit and table.remove(found)
+return { shares = map(found, shares.view), next_cursor = more and found[#found].number or nil }

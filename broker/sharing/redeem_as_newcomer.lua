@@ -1,0 +1,30 @@
+#!lua
+-- Redeems an invite for someone without a key: makes a guest workspace, its first agent and the
+-- claim with which a person can take it over.
+--   args: digest, profile, key_digest, claim_digest, label?, delivery?, auth_json?, once?
+--   refuses: as redeem
+
+local invite = tickets.find_invite(args.digest)
+-- The invite is the only identity that the caller has, and so what its idempotency key belongs to.
+credential = invite
+local first_id = once.recall()
+local agent = first_id and agents.get(first_id)
+
+if not agent then
+  tickets.check_redeemable(invite)
+  local handle = workspaces.new_guest_handle()
+  workspace = workspaces.open({ name = handle, plan = 'free', unclaimed = true })
+  workspaces.set_handle(workspace, handle)
+  tickets.issue(args.claim_digest, { kind = 'claim', workspace_id = workspace.id })
+  tickets.redeem(invite, workspace, args.label)
+  agent = agents.add(args.profile, args.key_digest, args.delivery, args.auth_json)
+  once.remember(agent.id)
+end
+
+workspace = workspaces.get(agent.workspace_id)
+return {
+  agent = agents.view(agent),
+  workspace = workspace,
+  card = shares.card(shares.between(agents.get(invite.agent_id), workspace)),
+  repeated = first_id ~= nil,
+}

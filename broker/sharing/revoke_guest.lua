@@ -1,0 +1,14 @@
+#!lua flags=allow-oom
+-- Revokes a grant and fails its open tasks.
+--   args: agent, guest (its handle or, since a guest can change that, the grant's id)
+--   refuses: agent_not_found, not_found
+
+local agent = addresses.agent(args.agent)
+local guest = workspaces.with_handle(args.guest)
+local share = guest and shares.between(agent, guest) or shares.get(args.guest)
+if not share or share.agent_id ~= agent.id then
+  refuse('not_found', 'That guest has no grant on this agent. list_guest_shares shows who has.')
+end
+
+shares.change(share, { status = 'revoked' })
+return { failed_tasks = shares.cut_off(share.id), share = shares.view(share) }
