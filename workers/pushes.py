@@ -22,6 +22,7 @@ _HOLD_SECONDS = 3
 _POLL_MS = 1000
 _LONGEST_BACKOFF_MS = 30_000
 _MOST_SETBACKS = 5
+_BUSY = "its server is busy"
 # JSON may spell one byte of an answer as six.
 _ESCAPE_FACTOR = 6
 
@@ -98,8 +99,8 @@ class _Carrier:
         }
         answer = await self._call(self._runs_url, run, read_bytes=65_536)
         # Hermes refuses a run outright while it has too many, so this is certain.
-        if answer.status == 429 and job.setbacks < _MOST_SETBACKS:
-            return self._undelivered("its server is busy", answer.retry_after_ms)
+        if answer.status == 429 and (job.error != _BUSY or job.setbacks < _MOST_SETBACKS):
+            return self._undelivered(_BUSY, answer.retry_after_ms)
         if not answer.is_success:
             return _not_accepted(answer)
         try:

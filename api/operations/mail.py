@@ -113,6 +113,7 @@ class MailHeading(CamelView, Marked):
     id: str
     kind: str = optional("message")
     sender: str = renamed("from_name", "from")
+    expired: bool = optional(False)
     subject: str | None
     thread_id: str
     created_at: Time

@@ -65,7 +65,7 @@ class NewsItem(Marked):
             task_id=None if item.withheld else item.task_id,
             query_id=item.request_id,
             reply_expected=reply_expected,
-            expired=item.state == "expired",
+            expired=item.expired,
             reply=Recipe.to(item) if reply_expected and received and not item.withheld else None,
         )
 

@@ -5,6 +5,7 @@
 
 agents.check_named()
 inboxes.settle(me.id)
+bells.note_listing(bells.get(me.id))
 
 local list = args.unread_only and map(read('ZRANGE', keys.unread(me.id), 0, args.limit - 1, 'REV'), messages.get)
   or feeds.newest(keys.inbox, me.id, args.limit)

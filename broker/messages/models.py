@@ -53,6 +53,10 @@ class Envelope(Model):
     expires_at: Millis | None = None
 
     @property
+    def expired(self) -> bool:
+        return self.state == "expired"
+
+    @property
     def was_read(self) -> bool:
         return self.read_at is not None
 

@@ -17,8 +17,9 @@ class Job(Outgoing):
     deadline_at: Millis
     # Set once a Hermes run has started: the job is then to poll it.
     run_id: str | None = None
-    # Undelivered posts, or failed polls, in a row.
+    # Failed polls in a row, or posts that went undelivered for the reason in `error`.
     setbacks: int
+    error: str | None = None
 
 
 class News(Model):

@@ -24,7 +24,8 @@ elseif news.what == 'unknown' then
   pushes.move(push, 'unknown', nil, { error = news.text })
 elseif news.what == 'undelivered' then
   leases.put_back(message, { released = true })
-  pushes.move(push, 'queued', now + news.retry_ms, { setbacks = push.setbacks + 1, error = news.text })
+  local setbacks = push.error == news.text and push.setbacks + 1 or 1
+  pushes.move(push, 'queued', now + news.retry_ms, { setbacks = setbacks, error = news.text })
 elseif news.what == 'running' then
   pushes.move(push, 'running', now + news.retry_ms, { setbacks = news.text and push.setbacks + 1 or 0 })
 else

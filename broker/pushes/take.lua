@@ -10,13 +10,16 @@ local function job_for(push)
 
   local delivery = agent.delivery or {}
   local switched = delivery.mode ~= push.mode or delivery.url ~= push.url
-  if push.state == 'queued' and (switched or message.state ~= 'pending') then return pushes.close(push.id) end
+  if push.state == 'queued' and (not pushes.is_for(delivery) or message.state ~= 'pending') then
+    return pushes.close(push.id)
+  end
   if push.state == 'dispatching' then
     return pushes.move(push, 'unknown', nil, { error = 'its worker stopped while posting it' })
   end
-  if switched then return pushes.move(push, 'unknown', nil, { error = "its recipient's delivery was changed" }) end
+  if push.state ~= 'queued' and switched then return pushes.lose_track(push) end
 
   if push.state == 'queued' then
+    pushes.update(push, { mode = delivery.mode, url = delivery.url })
     leases.grant(message, new_id(), request.deadline_at)
     inboxes.settle_by(agent.id, request.deadline_at)
   end

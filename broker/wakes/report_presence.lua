@@ -5,21 +5,21 @@
 
 if args.announce then inboxes.settle(me.id) end
 local bell = bells.get(me.id)
-local lapsed = bells.has_untold_lapse(bell)
+local reoffered = bells.first_reoffered(bell)
 local announce = false
 if args.announce == 'unread' then
-  announce = lapsed or read('ZCARD', keys.unread(me.id)) > 0
+  announce = reoffered ~= nil or read('ZCARD', keys.unread(me.id)) > 0
 elseif args.announce == 'waking' then
-  announce = lapsed or bells.first_untold(bell) ~= nil
+  announce = reoffered ~= nil or bells.first_untold(bell) ~= nil
 end
 
 local presence = announce and args.announce == 'waking' and 'busy' or args.presence
 -- Outside a turn no model reads the hook's words, so the agent still needs its wake.
-if announce and presence == 'busy' then bells.tell(bell, tallies.get(me.id).seq, bell.lapses) end
+if announce and presence == 'busy' then bells.tell(bell, tallies.get(me.id).seq, bell.offers) end
 presences.report_by_hook(me.id, presence)
 
 if args.launched and deliveries.wakes(me.delivery) and agenda.has_work(me.id) then
   bells.update(bell, { launched = true })
   wakes.ring(me, now)
 end
-return { announce = announce, lapsed = announce and lapsed }
+return { announce = announce, lapsed = announce and reoffered ~= nil and reoffered.read_at ~= nil }

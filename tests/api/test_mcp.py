@@ -144,4 +144,5 @@ async def test_a_cancelled_wait_takes_no_mail(broker, alice, bob, mode, tool):
         waiting.cancel()
         await asyncio.to_thread(broker.until_parked, 0)
         bob.send(alice, "kept", in_reply_to=next(iter(bob.claim()), None))
-        assert [item["message"] for item in alice.news()] == ["kept"]
+        items = (await client.call_tool("read_news")).structured_content["items"]
+    assert [item["message"] for item in items] == ["kept"]

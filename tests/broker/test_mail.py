@@ -260,6 +260,7 @@ def test_an_expired_message_is_never_offered_but_a_held_one_can_be_finished(brok
     assert bob.mailbox_ack(message_ids=[held])["acked"] == [held]
     assert [alice.state_of(id) for id in (lapsing, ignored)] == ["expired"] * 2
     assert [item.get("expired") for item in bob.news(since_id=0)] == [None, True, True]
+    assert bob.mail_read(id=ignored)["mail"]["expired"] is True
 
 
 def test_a_worker_expires_what_nobody_looks_at(broker, alice, bob):

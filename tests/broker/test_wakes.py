@@ -334,3 +334,22 @@ def test_the_short_form_for_herdr_is_stored_as_local(owner, bob):
 def test_a_delivery_that_cannot_work_is_refused(broker, owner, bob, delivery):
     with broker.refuses(400, "validation_error"):
         owner.put("/api/v1/agents/bob/delivery", **delivery)
+
+
+def test_a_request_whose_wake_came_too_early_wakes_again_at_its_turn(broker, watcher, alice, bob):
+    first = alice.ask(bob)
+    bob.claim()
+    second = alice.ask(bob)
+    assert (watcher.deliver(), bob.claim()) == (["message"], [])
+    bob.reply(request_id=first, result="done")
+    broker.advance(2)
+    assert (watcher.deliver(), bob.claim()) == (["message"], [second])
+
+
+def test_listing_mail_ends_a_burst(broker, watcher, alice, bob):
+    alice.send(bob)
+    watcher.deliver()
+    bob.mail_list()
+    broker.advance(-10)
+    alice.send(bob)
+    assert watcher.deliver() == ["message"]

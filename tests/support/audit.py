@@ -101,8 +101,8 @@ def _open_places(message):
         yield f"task-items:{message['task_id']}:{to}", seq
     if "expires_at" in message:
         yield f"expiring:{to}", message["expires_at"]
-    if "lapse_number" in message:
-        yield f"lapsed:{to}", message["lapse_number"]
+    if "offer_number" in message:
+        yield f"reoffered:{to}", message["offer_number"]
     if "untrusted" in message and "read_at" not in message:
         yield f"unread-untrusted:{to}", seq
     if "wake" in message and "read_at" not in message:

@@ -198,3 +198,19 @@ def test_a_routine_that_completes_its_task_has_answered(broker, owner, alice, bo
     until_state(alice, request, "awaiting_reply")
     bob.complete_task(id="y", result="finished")
     assert look(alice, request)["result"] == "finished"
+
+
+def test_a_corrected_url_gets_what_was_never_posted(
+    broker, owner, alice, bob, endpoint, unused_tcp_port
+):
+    push_to(owner, "routine", f"http://127.0.0.1:{unused_tcp_port}")
+    broker.start_worker()
+    request = alice.ask(bob)
+    eventually(lambda: "posted again" in alice.message_status(id=request)["why"])
+    push_to(owner, "routine", endpoint.url)
+    until_state(alice, request, "awaiting_reply")
+
+    owner.put("/api/v1/agents/bob/delivery", mode="none")
+    following = alice.ask(bob)
+    assert alice.post(f"/api/v1/requests/{request}/abandon")["status"] == "abandoned"
+    assert bob.claim() == [following]

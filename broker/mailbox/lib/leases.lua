@@ -7,7 +7,7 @@ function leases.grant(message, run_id, expires_at)
     lease_expires_at = expires_at,
     claimed_at = now,
     released = false,
-    lapse_number = false,
+    offer_number = false,
     attempts = (message.attempts or 0) + 1,
   })
 end
@@ -21,8 +21,8 @@ end
 
 -- Puts it back, and wakes its recipient again if it did the first time.
 function leases.offer_again(message, fields)
-  local number = message.wake and wakes.on_lapse(agents.get(message.to_id))
-  leases.put_back(message, merged(fields, { lapse_number = number }))
+  leases.put_back(message, fields)
+  wakes.reoffer(message, now)
 end
 
 local function bury(message)

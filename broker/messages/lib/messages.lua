@@ -23,7 +23,7 @@ local function add_open_places(at, message)
   if message.shown_with_task then at[keys.task_items(message.task_id .. ':' .. to)] = seq end
   if not message.takes_turn then at[offered_from(message)] = seq end
   at[keys.expiring(to)] = message.expires_at
-  if message.lapse_number then at[keys.lapsed(to)] = message.lapse_number end
+  if message.offer_number then at[keys.reoffered(to)] = message.offer_number end
   if message.read_at then
     at[keys.read_unfinished] = message.read_at
   else
@@ -122,6 +122,7 @@ function messages.note(content, fields)
 end
 
 function messages.finish(message, state)
+  local had_its_turn = message.takes_turn and messages.is_open(message) and turns.ahead_of(message) == 0
   messages.update(message, {
     state = state,
     woken_at = bells.woken_at(message),
@@ -129,8 +130,7 @@ function messages.finish(message, state)
     acked_at = state == 'acked' and now,
     lease_expires_at = false,
   })
-  -- The next request in line can now be claimed.
-  if message.takes_turn then hints.send(message.to_id) end
+  if had_its_turn then turns.pass_on(agents.get(message.to_id)) end
   if message.kind == 'request' then pushes.close(message.id) end
   if state == 'acked' and message.ack_requested and not message.answered_at then
     notices.tell_sender(message, { kind = 'system', body = message.to_name .. ' acked your message.' })
@@ -161,7 +161,7 @@ end
 
 function messages.mark_read(message)
   if me and message.to_id == me.id and not message.read_at then
-    messages.update(message, { read_at = now, woken_at = bells.woken_at(message) })
+    messages.update(message, { read_at = now, offer_number = false, woken_at = bells.woken_at(message) })
   end
 end
 

@@ -37,8 +37,6 @@ function pushes.open(agent, message)
   local push = pushes.create({
     id = message.id,
     agent_id = agent.id,
-    mode = agent.delivery.mode,
-    url = agent.delivery.url,
     line_place = message.takes_turn and message.seq,
     state = 'queued',
     setbacks = 0,
@@ -52,4 +50,19 @@ function pushes.close(request_id)
   due.set('push', push.id, nil)
   pushes.delete(push)
   pushes.advance(agents.get(push.agent_id))
+end
+
+function pushes.lose_track(push)
+  pushes.move(push, 'unknown', nil, { error = "its recipient's delivery was changed" })
+end
+
+-- What was never posted goes to the new delivery at once. What was posted can now be abandoned.
+function pushes.on_switch(agent)
+  for _, push in ipairs(records.first(pushes, keys.push_line(agent.id), agent.concurrency)) do
+    if push.state == 'queued' then
+      pushes.move(push, 'queued', now, { setbacks = 0, error = false })
+    elseif push.state == 'awaiting_reply' then
+      pushes.lose_track(push)
+    end
+  end
 end

@@ -18,6 +18,18 @@ function turns.offered(agent)
   return {}
 end
 
+-- An agent that claims in a loop takes the next request well within this, and needs no wake.
+local TAKING_MS = 1000
+
+-- The next request in line can now be claimed. If its wake came while it could not, it gets another.
+function turns.pass_on(agent)
+  local place = agent.concurrency - 1
+  local next_up = map(read('ZRANGE', keys.turns(agent.id), place, place), messages.get)[1]
+  if not next_up then return end
+  hints.send(agent.id)
+  if bells.woken_at(next_up) and not next_up.read_at then wakes.reoffer(next_up, now + TAKING_MS) end
+end
+
 -- When the line moves by itself, if it does.
 function turns.next_deadline(agent)
   local soonest

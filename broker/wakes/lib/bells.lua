@@ -10,7 +10,7 @@ local BUDGET_WINDOW_MS = 3600000
 local BURST_GAP_MS, LONGEST_BURST_MS = 1000, 10000
 
 function bells.start(agent_id)
-  bells.create({ id = agent_id, told_seq = 0, muted_seq = 0, lapses = 0, told_lapses = 0, window_ends_at = 0 })
+  bells.create({ id = agent_id, told_seq = 0, muted_seq = 0, offers = 0, told_offers = 0, window_ends_at = 0 })
 end
 
 -- The oldest waking message after `seq` that the agent has neither read nor been told of.
@@ -20,17 +20,19 @@ function bells.first_untold(bell, seq)
   return id and messages.get(id)
 end
 
-function bells.has_untold_lapse(bell)
-  return read('ZCOUNT', keys.lapsed(bell.id), bell.told_lapses + 1, '+inf') > 0
+-- The oldest message that has become claimable again since the agent was last told.
+function bells.first_reoffered(bell)
+  local id = read('ZRANGE', keys.reoffered(bell.id), bell.told_offers + 1, '+inf', 'BYSCORE', 'LIMIT', 0, 1)[1]
+  return id and messages.get(id)
 end
 
-function bells.tell(bell, seq, lapses)
+function bells.tell(bell, seq, offers)
   local log = keys.tellings(bell.id)
   local oldest_unread = read('ZRANGE', keys.unread_waking(bell.id), 0, 0, 'WITHSCORES')[2]
   write('ZREMRANGEBYSCORE', log, '-inf', oldest_unread and oldest_unread - 1 or '+inf')
   if seq > bell.told_seq then write('ZADD', log, seq, now) end
   bells.update(bell, {
-    told_seq = math.max(bell.told_seq, seq), told_lapses = math.max(bell.told_lapses, lapses),
+    told_seq = math.max(bell.told_seq, seq), told_offers = math.max(bell.told_offers, offers),
   })
 end
 
@@ -45,7 +47,14 @@ end
 -- While the newest message that a wake was for is unread, the agent has not looked yet,
 -- and so it will find anything later too.
 function bells.has_yet_to_look(bell, witness_seq)
-  return witness_seq and read('ZCOUNT', keys.unread_waking(bell.id), witness_seq, witness_seq) > 0
+  return witness_seq and witness_seq > (bell.listed_seq or 0)
+    and read('ZCOUNT', keys.unread_waking(bell.id), witness_seq, witness_seq) > 0
+end
+
+-- Listing its mail marks nothing as read, but the agent has looked all the same.
+function bells.note_listing(bell)
+  local seq = tallies.get(bell.id).seq
+  if bell.listed_seq ~= seq then bells.update(bell, { listed_seq = seq }) end
 end
 
 function bells.begin_burst(bell, witness_seq)
@@ -59,7 +68,7 @@ function bells.join_burst(bell, message)
   if now >= (bell.burst_ends_at or 0) or not bells.has_yet_to_look(bell, bell.witness_seq) then
     return false
   end
-  bells.tell(bell, message.seq, bell.told_lapses)
+  bells.tell(bell, message.seq, bell.told_offers)
   bells.update(bell, { burst_ends_at = math.min(now + BURST_GAP_MS, bell.burst_began_at + LONGEST_BURST_MS) })
   return true
 end

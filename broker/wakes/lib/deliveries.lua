@@ -25,9 +25,10 @@ function deliveries.set(agent, delivery, auth_json)
     local wake = wakes.pending(agent.id)
     if wake then wakes.drop(wake) end
     presences.forget(agent.id)
+    pushes.on_switch(agent)
     bells.update(bell, {
       muted_seq = tallies.get(agent.id).seq,
-      told_lapses = bell.lapses,
+      told_offers = bell.offers,
       burst_ends_at = false,
       failure = false,
     })

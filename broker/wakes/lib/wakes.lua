@@ -67,12 +67,13 @@ function wakes.on_message(agent, message, at)
   end
 end
 
--- Returns the number under which the message waits in the agent's list of lapses.
-function wakes.on_lapse(agent)
-  local bell = bells.get(agent.id)
-  bells.update(bell, { lapses = bell.lapses + 1 })
-  wakes.ring(agent, now)
-  return bell.lapses
+-- Wakes the agent again for a message that it was told of, because that can now be claimed.
+function wakes.reoffer(message, at)
+  if not message.wake then return end
+  local bell = bells.get(message.to_id)
+  bells.update(bell, { offers = bell.offers + 1 })
+  messages.update(message, { offer_number = bell.offers })
+  wakes.ring(agents.get(message.to_id), at)
 end
 
 -- Why the agent needs waking, if it does, and the task concerned.
@@ -82,9 +83,9 @@ local function reason_for(bell)
     return 'test'
   end
   if bell.launched and agenda.has_work(bell.id) then return 'launch' end
-  if bells.has_untold_lapse(bell) then return 'lapsed' end
-  local message = bells.first_untold(bell, bell.muted_seq)
+  local message = bells.first_reoffered(bell) or bells.first_untold(bell, bell.muted_seq)
   if not message then return nil end
+  if message.read_at then return 'lapsed' end
   if not agents.get(bell.id).name then return 'unnamed' end
   if message.kind == 'checkin_due' then return 'checkin', message.task_id end
   return message.task_id and REASONS[message.event] or 'message', message.task_id
@@ -108,7 +109,7 @@ function wakes.take(wake, lease_ms)
     leased = true,
     reason = reason,
     covers_seq = tallies.get(agent.id).seq,
-    covers_lapses = bell.lapses,
+    covers_offers = bell.offers,
     witness_seq = tonumber(read('ZRANGE', keys.unread_waking(agent.id), -1, -1, 'WITHSCORES')[2]) or false,
   })
   return merged(wake, {
@@ -122,7 +123,7 @@ end
 function wakes.delivered(wake)
   local bell = bells.get(wake.agent_id)
   local looked = not bells.has_yet_to_look(bell, wake.witness_seq)
-  bells.tell(bell, looked and wake.covers_seq or tallies.get(bell.id).seq, wake.covers_lapses)
+  bells.tell(bell, looked and wake.covers_seq or tallies.get(bell.id).seq, wake.covers_offers)
   bells.begin_burst(bell, wake.witness_seq)
   if wake.reason == 'launch' then bells.update(bell, { launched = false }) end
   if wake.reason ~= 'test' then bells.spend(bell) end
