@@ -37,7 +37,10 @@ def run(
     port: Annotated[
         int | None,
         typer.Option(
-            metavar="[N]", max=65535, help="Also serve the team routes here, with no key needed."
+            metavar="[N]",
+            min=0,
+            max=65535,
+            help="Also serve the team routes here, with no key needed.",
         ),
     ] = None,
     brief: Annotated[

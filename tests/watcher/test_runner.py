@@ -31,6 +31,11 @@ def talk(user, message, to="bob"):
     return user.talk_to(to=to, message=message, wait_seconds=30)
 
 
+def until_gone(pid_file):
+    state = f"ps -o stat= -p {pid_file.read_text().strip()}"
+    eventually(lambda: os.popen(state).read().strip()[:1] in ("", "Z"))
+
+
 def ended(user, task):
     return eventually(lambda: (found := user.get_task(id=task)["task"])["completed_at"] and found)
 
@@ -42,7 +47,10 @@ def test_any_program_becomes_an_agent(commands, broker, alice):
 
 
 def test_the_message_is_only_ever_input_and_its_ids_are_in_the_environment(runner, alice):
-    runner('cat; echo "|$BELLPULL_FROM|$BELLPULL_KIND|$BELLPULL_REQUEST_ID|$BELLPULL_AGENT"')
+    runner(
+        "cat /dev/stdin; echo > /dev/stdout "
+        '"|$BELLPULL_FROM|$BELLPULL_KIND|$BELLPULL_REQUEST_ID|$BELLPULL_AGENT"'
+    )
     text = "$(touch owned) 🔔\x00\r\n"
     outcome = talk(alice, text)
     assert outcome["result"] == f"{text}|alice|request|{outcome['request_id']}|bob"
@@ -60,8 +68,7 @@ def test_a_bad_exit_a_flood_and_a_timeout_each_fail_the_request(runner, alice, t
     assert "_LIMIT" in talk(alice, "flood")["error"]
     assert "more than 3 s" in talk(alice, "hang")["error"]
     assert talk(alice, "next")["result"] == "fine"
-    child = (tmp_path / "child").read_text().strip()
-    eventually(lambda: os.popen(f"ps -o stat= -p {child}").read().strip() in ("", "Z", "Zs"))
+    until_gone(tmp_path / "child")
 
 
 def test_other_mail_gets_no_reply_and_quiet_mail_is_left_alone(runner, alice, bob, tmp_path):
@@ -98,13 +105,38 @@ def test_a_briefed_command_sees_the_schema_and_its_result_answers_the_talk_to(ru
     assert (talked["success"], talked["reply"]) == (True, '{"count":1}')
 
 
-def test_a_command_may_ask_in_place_of_finishing(runner, alice, bob):
+def test_a_command_may_ask_and_is_run_again_with_the_answer(runner, alice, bob):
     ask = '{\\"id\\": \\"$BELLPULL_TASK_ID\\", \\"question\\": \\"Which?\\"}'
-    runner(f'{sys.executable} -m bellpull.cli call ask "{ask}" > /dev/null')
+    runner(
+        """case $(cat) in "All of them."*"bob: Which?"*"alice: main") echo '{"count": 2}';;"""
+        f' *) {sys.executable} -m bellpull.cli call ask "{ask}" > /dev/null;; esac'
+    )
     task = alice.delegate(bob, COUNT)
     assignment = alice.mailbox_sent()["messages"][0]["id"]
     eventually(lambda: alice.state_of(assignment) == "acked")
     assert alice.get_task(id=task)["task"]["status"] == "needs_info"
+    alice.send(bob, "main", task_id=task)
+    assert ended(alice, task)["result"] == {"count": 2}
+
+
+def test_cancelling_a_task_stops_its_command(runner, alice, bob, tmp_path):
+    runner(
+        "case $BELLPULL_KIND in task) echo >> runs; sleep 600;; *) echo free;; esac", "--lease", "2"
+    )
+    task = alice.delegate(bob)
+    eventually((tmp_path / "runs").exists)
+    alice.cancel_task(id=task)
+    assert talk(alice, "next")["result"] == "free"
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_a_command_that_cannot_start_fails_the_request_and_not_the_runner(
+    commands, runner, alice, tmp_path
+):
+    (tmp_path / "broken").write_text("#!/no/such/interpreter")
+    (tmp_path / "broken").chmod(0o755)
+    commands.start("run", "--as", "bob", "--", "./broken")
+    assert all("could not be started" in talk(alice, "x")["error"] for _ in range(2))
 
 
 def test_its_lease_is_extended_and_ctrl_c_hands_the_message_back(runner, alice, bob):
@@ -118,10 +150,13 @@ def test_its_lease_is_extended_and_ctrl_c_hands_the_message_back(runner, alice, 
     assert bob.claim() == [id]
 
 
-def test_a_runner_killed_in_mid_work_loses_nothing(runner, broker, alice, bob):
-    doomed = runner("kill -9 $PPID")
+def test_a_runner_killed_in_mid_work_loses_nothing(runner, broker, alice, bob, tmp_path):
+    doomed = runner("echo $$ > pid; sleep 600", "--lease", "3")
     request = alice.ask(bob, "precious")
-    assert doomed.process.wait(30) == -signal.SIGKILL
+    first = eventually(lambda: alice.message_status(id=request)["lease_expires_at"])
+    eventually(lambda: (alice.message_status(id=request)["lease_expires_at"] or "") > first)
+    doomed.stop(signal.SIGKILL)
+    until_gone(tmp_path / "pid")
     runner("cat")
     broker.advance(31)
     assert alice.await_reply(request_id=request)["result"] == "precious"

@@ -3,11 +3,13 @@
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from subprocess import PIPE
-from typing import cast
+from threading import Thread
+from typing import IO
 
 # More than the broker takes in one request, so a longer output could not be an answer anyway.
 _KEPT_BYTES = 2**20
@@ -20,22 +22,6 @@ class CommandFailed(Exception):
     """Callers see this text, so it holds nothing of the command's own output."""
 
 
-class _Watching(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.output = bytearray()
-        self.exited, self.output_ended = asyncio.Event(), asyncio.Event()
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.output += data[: _KEPT_BYTES - len(self.output)]
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 1:
-            self.output_ended.set()
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-
 @dataclass(frozen=True)
 class Command:
     argv: Sequence[str]
@@ -43,41 +29,68 @@ class Command:
     env: Mapping[str, str]
 
     async def output_for(self, text: str, env: Mapping[str, str]) -> str:
-        """Its standard output without the last line end, as a shell's `$(…)` would give it."""
-        process, watching = await asyncio.get_running_loop().subprocess_exec(
-            _Watching,
-            *self.argv,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=None,
-            env={**os.environ, **self.env, **env},
-            # A group of its own, so that stopping it stops what it started.
-            start_new_session=True,
-        )
-        try:
-            stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(0))
-            stdin.write(text.encode())
-            stdin.write_eof()
-            if not await _set_within(watching.exited, self.timeout_seconds):
-                raise CommandFailed(f"The command took more than {self.timeout_seconds:g} s.")
-            await _set_within(watching.output_ended, _DRAIN_SECONDS)
-        finally:
-            if not watching.exited.is_set():
-                await _stop(process.get_pid(), watching.exited)
-            process.close()
-        if status := process.get_returncode():
+        """Its standard output without trailing line ends, as a shell's `$(…)` would give it."""
+        process, output = self._start(text, env), bytearray()
+        reader = Thread(target=_keep, args=(process.stdout, output), daemon=True)
+        reader.start()
+        with _stopped_if_we_die(process.pid):
+            try:
+                status = await asyncio.to_thread(process.wait, self.timeout_seconds)
+            except subprocess.TimeoutExpired:
+                raise CommandFailed(
+                    f"The command took more than {self.timeout_seconds:g} s."
+                ) from None
+            finally:
+                if process.returncode is None:
+                    await asyncio.to_thread(_stop, process)
+        if status:
             raise CommandFailed(f"The command exited with status {status}.")
-        return watching.output.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        await asyncio.to_thread(reader.join, _DRAIN_SECONDS)
+        return output.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+
+    def _start(self, text: str, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        """Not through the event loop, whose sockets a command cannot reopen as /dev/stdin."""
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(text.encode())
+            stdin.seek(0)
+            try:
+                return subprocess.Popen(
+                    self.argv,
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    env={**os.environ, **self.env, **env},
+                    # A group of its own, so that stopping it stops what it started.
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise CommandFailed(
+                    f"The command could not be started: {error.strerror}."
+                ) from None
 
 
-async def _set_within(event: asyncio.Event, seconds: float) -> bool:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
-    return event.is_set()
+def _keep(pipe: IO[bytes], output: bytearray) -> None:
+    with pipe:
+        while chunk := os.read(pipe.fileno(), 65_536):
+            output += chunk[: _KEPT_BYTES - len(output)]
 
 
-async def _stop(group: int, exited: asyncio.Event) -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     for how in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, how)
-        await _set_within(exited, _GRACE_SECONDS)
+            os.killpg(process.pid, how)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+
+
+@contextmanager
+def _stopped_if_we_die(group: int) -> Iterator[None]:
+    """A shell that ends the group if its input closes without a word, as it does when the runner is
+    killed. Otherwise the command would still be at work when its message is tried again."""
+    script = f"read word || kill -s TERM -- -{group}"
+    guard = subprocess.Popen(
+        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, start_new_session=True
+    )
+    try:
+        yield
+    finally:
+        guard.communicate(b"done\n")

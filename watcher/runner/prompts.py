@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from bellpull.client import Message
+from bellpull.client import Message, Task
 
 _FENCED = re.compile(r"```\w*\s*\n(.*)\n\s*```", re.DOTALL)
 
@@ -16,6 +16,22 @@ def schema_of(message: Message) -> str | None:
     if message.kind in ("task", "request") and message.data:
         return json.dumps(message.data["result_schema"], ensure_ascii=False)
     return None
+
+
+def as_assignment(message: Message, task: Task, thread: list[Message]) -> Message | None:
+    """A task that has a schema, as if it were handed over again with all that was said since."""
+    if task.result_schema is None:
+        return None
+    said = (f"{one.sender}: {one.body}" for one in thread)
+    return message.model_copy(
+        update={
+            "kind": "task",
+            "event": "assigned",
+            "subject": task.title,
+            "body": "\n\n".join(filter(None, (task.description, *said))),
+            "data": {"result_schema": task.result_schema},
+        }
+    )
 
 
 def environment(message: Message) -> dict[str, str]:

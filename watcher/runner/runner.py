@@ -65,29 +65,41 @@ class Runner:
     async def _handle(self, message: Message, run_id: str) -> None:
         log.info("Working on %s %s from %s.", message.kind, message.id, message.sender)
         await self._note(message, "Started.")
-        holding = asyncio.create_task(self._hold(message, run_id))
+        job = await self._task_resumed_by(message) or message
+        working = asyncio.create_task(self._work_on(job))
+        holding = asyncio.create_task(self._hold(job, run_id))
         try:
-            await self._work_on(message)
+            await asyncio.wait((working, holding), return_when=asyncio.FIRST_COMPLETED)
+            (working if working.done() else holding).result()
         except CommandFailed as failure:
             log.warning("%s", failure)
-            if not await self._report_failure(message, str(failure)):
+            if not await self._report_failure(job, str(failure)):
                 # Nobody can be told, so it lapses, is tried again, and at last goes dead.
                 return
         finally:
+            working.cancel()
             holding.cancel()
+            await asyncio.wait((working, holding))
         await patiently(partial(self.client.mailbox_ack, [message.id], run_id=run_id))
+
+    async def _task_resumed_by(self, message: Message) -> Message | None:
+        """The answer to a command's question sets its task going again, thread and all."""
+        if message.kind not in ("message", "reply") or await self._owed_status(message) != "open":
+            return None
+        found = await patiently(partial(self.client.get_task, message.task_id or ""))
+        return prompts.as_assignment(message, found.task, found.messages)
 
     async def _work_on(self, message: Message) -> None:
         prompt = prompts.briefing(message) if self.brief else prompts.plain(message)
         output = await self._output_for(message, prompt)
         if schema := prompts.schema_of(message):
             errors = await self._complete(message, output)
-            if errors and not await self._awaits_its_sender(message):
+            # The command may have asked a question in place of giving a result.
+            if errors and await self._owed_status(message) != "needs_info":
                 prompt = prompts.second_try(prompt, output, schema, errors)
                 if errors := await self._complete(message, await self._output_for(message, prompt)):
-                    raise CommandFailed(
-                        f"Its output did not fit the schema: {errors[0]['message']}"
-                    )
+                    broken = f"{errors[0]['keyword']} at {errors[0]['schemaPath']}"
+                    raise CommandFailed(f"Its output did not fit the schema: {broken}.")
         elif message.kind == "request":
             await self._hand_in(partial(self.client.reply, message.id, output))
 
@@ -105,10 +117,10 @@ class Runner:
             partial(self.client.complete_task, message.task_id or "", result)
         )
 
-    async def _awaits_its_sender(self, message: Message) -> bool:
-        """True if the command asked a question in place of giving a result."""
-        owed = (await patiently(self.client.whoami)).owes.tasks
-        return any(task.id == message.task_id and task.status == "needs_info" for task in owed)
+    async def _owed_status(self, message: Message) -> str | None:
+        """The status of the message's task, if that is this agent's to do and unfinished."""
+        owed = (await patiently(self.client.whoami)).owes.tasks if message.task_id else []
+        return next((task.status for task in owed if task.id == message.task_id), None)
 
     async def _report_failure(self, message: Message, why: str) -> bool:
         if prompts.schema_of(message):
@@ -134,11 +146,21 @@ class Runner:
         return []
 
     async def _hold(self, message: Message, run_id: str) -> None:
+        """Keeps the lease, and ends only if the task being worked on has failed meanwhile."""
         started = noted = time.monotonic()
+        watching = (
+            message.task_id if message.kind == "request" or message.event == "assigned" else None
+        )
         while True:
             await asyncio.sleep(self.lease_seconds / 3)
             with suppress(BellpullError):
                 await self.client.mailbox_extend(run_id, lease_seconds=self.lease_seconds)
+                if watching and await self._owed_status(message) is None:
+                    if reason := (await self.client.get_task(watching)).task.fail_reason:
+                        raise CommandFailed(
+                            f"The command was stopped, as its task failed: {reason}"
+                        )
+                    watching = None
             if time.monotonic() - noted >= _NOTE_SECONDS:
                 noted = time.monotonic()
                 await self._note(message, f"Still working after {noted - started:.0f} s.")
