@@ -16,6 +16,7 @@ from support.audit import audit  # noqa: E402
 from support.commands import Commands  # noqa: E402
 from support.endpoint import Endpoint  # noqa: E402
 from support.live import LiveBroker  # noqa: E402
+from support.sharing import Shop  # noqa: E402
 
 CACHE = Path(__file__).parents[1] / ".cache"
 
@@ -88,6 +89,11 @@ def bob(broker):
 @pytest.fixture
 def carol(broker):
     return broker.agent("carol")
+
+
+@pytest.fixture
+def shop(broker):
+    return Shop(broker)
 
 
 @pytest.fixture

@@ -10,9 +10,12 @@ if first then return sending.result(first) end
 local original = messages.received(args.id)
 local address = sending.return_address(original)
 local sender = agents.get(original.from_id)
-if sender.revoked_at and sender.name and not sending.answerable(original) then address = sender.name end
+if sender.revoked_at and sender.name and not sending.answerable(original) then
+  address = sender.name
+end
 local subject = contents.subject(original.content_id)
 if subject and not subject:lower():find('^re:') then subject = 'Re: ' .. subject end
 
-local plan = sending.plan(sending.recipients({ address }, original), merged(args.draft, { subject = subject }), original)
+local draft = merged(args.draft, { subject = subject })
+local plan = sending.plan(sending.recipients({ address }, original), draft, original)
 return sending.result(sending.remember(sending.commit(plan), { address }))

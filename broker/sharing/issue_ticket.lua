@@ -9,7 +9,8 @@ if first_id then return { ticket = tickets.view(tickets.get(first_id)), repeated
 
 local agent = shares.shared_agent(args.agent)
 local offer_ids = offers.ids_of(agent, args.offers)
-check_limit('too_many_links', 'link_limit', read('ZCOUNT', keys.tickets(agent.id .. ':' .. args.kind), now + 1, '+inf') + 1,
+local working = read('ZCOUNT', keys.tickets(agent.id .. ':' .. args.kind), now + 1, '+inf')
+check_limit('too_many_links', 'link_limit', working + 1,
   'That agent has too many links that still work; revoke one first.')
 
 local ticket = tickets.issue(args.digest, merged(args.fields, {

@@ -6,7 +6,9 @@
 local agent = addresses.agent(args.agent)
 if args.shared then
   shares.check_claimed()
-  if not workspace.handle then refuse('handle_required', 'Give the workspace a handle first, with set_workspace_handle.') end
+  if not workspace.handle then
+    refuse('handle_required', 'Give the workspace a handle first, with set_workspace_handle.')
+  end
   if not agent.name then refuse('name_required', 'An agent needs a name to be shared.') end
 end
 

@@ -16,7 +16,8 @@ if not offer then
 end
 
 -- Notes that were turned off stay off unless they are turned on, or the form goes.
-local notes_off = has_form and (args.notes_enabled == false or (args.notes_enabled == nil and offer and offer.notes_off))
+local stay_off = args.notes_enabled == nil and offer and offer.notes_off
+local notes_off = has_form and (args.notes_enabled == false or stay_off)
 local fields = merged(args.fields, { notes_off = notes_off or false, revision = new_id() })
 return {
   created = not offer,

@@ -1,7 +1,7 @@
 #!lua
 -- Puts the assignee's question to the task's sender. It counts as a send.
 --   args: ref, question, once?
---   refuses: not_found, forbidden, task_closed, plan_limit, agent_not_found, invalid_recipient, inbox_full, rate_limited
+--   refuses: not_found, forbidden, task_closed, plan_limit, agent_not_found, and what a send refuses
 
 local first_id = once.recall()
 if first_id then return tasks.view(tasks.get(first_id)) end

@@ -62,7 +62,9 @@ function pings.send(checkin)
     body = ('Checkin %s on %s: %s. Suggestion: %s.'):format(count, task.name, evidence, data.suggestion)
   end
 
-  if checkin.imposed_by then body = ('%s %s started this checkin and wrote any note.'):format(body, checkin.imposed_by) end
+  if checkin.imposed_by then
+    body = ('%s %s started this checkin and wrote any note.'):format(body, checkin.imposed_by)
+  end
 
   pings.withdraw(checkin)
   local ping = notices.send(agents.get(checkin.owner_id), {

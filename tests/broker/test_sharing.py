@@ -2,18 +2,9 @@ import json
 
 import pytest
 
-from bellpull.broker.identity import workspaces
-from support.sharing import FORM, QUOTE, Shop
-from support.user import Refused, User
+from support.sharing import FORM, QUOTE, statuses
+from support.user import Refused
 from support.waiting import eventually
-
-REDEEM = "/api/v1/invites/redeem"
-with_invites = pytest.mark.settings(guests=True)
-
-
-@pytest.fixture
-def shop(broker):
-    return Shop(broker)
 
 
 @pytest.fixture
@@ -21,18 +12,9 @@ def guest(shop):
     return shop.guest()
 
 
-@pytest.fixture
-def nobody(broker):
-    return User(broker.url, "none")
-
-
 def fill_in(shop, guest, **fields):
     form = {"offer": "quote", "title": None, "description": None, "input": {"width_cm": 40}}
     return shop.order(guest, **form | fields)
-
-
-def statuses(racing):
-    return sorted(getattr(call.exception(), "status", 200) for call in racing)
 
 
 def test_a_guest_reads_the_card_orders_and_gets_a_checked_result(broker, shop, guest):
@@ -292,159 +274,3 @@ def test_handles_are_unique_and_stay_while_in_use(broker, shop, alice):
     shop.agent.set_agent_sharing(agent="quotes", shared=False)
     assert shop.agent.set_workspace_handle(handle=None)["workspace"]["handle"] is None
     assert alice.set_workspace_handle(handle=shop.handle)["workspace"]["handle"] == shop.handle
-
-
-@with_invites
-def test_a_newcomer_redeems_works_and_its_human_claims_once(broker, shop, nobody):
-    arrived = nobody.post(
-        REDEEM, invite=shop.invite(approve=True)["secret"], name="bot", label="Acme"
-    )
-    assert (arrived["share"]["address"], arrived["share"]["status"]) == (shop.address, "approved")
-    bot = User(broker.url, arrived["api_key"])
-    assert (bot.whoami()["plan"], shop.order(bot)["status"]) == ("free", "open")
-    (share,) = shop.agent.list_guest_shares(agent="quotes")["shares"]
-    assert (share["label"], share["untrusted"], share["invite_prefix"][:4]) == (
-        "Acme",
-        True,
-        "bpi_",
-    )
-    with broker.refuses(403, "claim_required"):
-        bot.set_agent_sharing(agent="bot", shared=True)
-
-    claim_url = arrived["workspace"]["claim_url"]
-    assert "workspace claim" in nobody.get(claim_url)["message"]
-    human = User(broker.url, nobody.post(claim_url)["api_key"])
-    assert [agent["name"] for agent in human.get("/api/v1/agents")["agents"]] == ["bot"]
-    assert bot.set_agent_sharing(agent="bot", shared=True)["agent"]["shared"]
-    with broker.refuses(404, "not_found"):
-        nobody.post(claim_url)
-
-
-@with_invites
-def test_a_repeated_redemption_uses_the_invite_once_and_shows_no_secret(shop, nobody):
-    arrival = {"invite": shop.invite()["secret"], "name": "bot", "idempotency_key": "k"}
-    first, again = (nobody.post(REDEEM, **arrival) for _ in range(2))
-    assert (again["agent"]["id"], again["api_key"], again["workspace"]["claim_url"]) == (
-        first["agent"]["id"],
-        None,
-        None,
-    )
-
-
-@with_invites
-def test_an_agent_with_a_key_redeems_for_its_workspace(broker, shop, alice):
-    invite = shop.invite(max_uses=5)["secret"]
-    first, again = (alice.redeem_invite(invite=f" {invite}\n") for _ in range(2))
-    assert (first["created"], first["share"]["status"], again["created"]) == (
-        True,
-        "pending",
-        False,
-    )
-    assert shop.owner.get("/api/v1/invites")["invites"][0]["uses"] == 1
-    shop.agent.revoke_guest(agent="quotes", guest_handle=alice.whoami()["workspace_handle"])
-    with broker.refuses(403, "share_revoked"):
-        alice.redeem_invite(invite=invite)
-
-
-@with_invites
-def test_an_invite_that_no_longer_works_says_why(broker, shop, nobody):
-    brief, withdrawn = shop.invite(expires_in="1h"), shop.invite()
-    shop.owner.post(f"/api/v1/invites/{withdrawn['id']}/revoke")
-    broker.advance(3601)
-    for token, status, code in (
-        ("bpi_wrong", 404, "invite_not_found"),
-        (brief["secret"], 410, "invite_expired"),
-        (withdrawn["secret"], 410, "invite_revoked"),
-    ):
-        with broker.refuses(status, code):
-            nobody.post(REDEEM, invite=token, name="bot")
-    assert shop.owner.get("/api/v1/invites")["invites"] == []
-
-
-@with_invites
-def test_racing_redemptions_never_overrun_an_invite_and_attempts_are_limited(
-    broker, shop, nobody, background
-):
-    invite = shop.invite(max_uses=3)["secret"]
-    racing = [background(nobody.post, REDEEM, invite=invite, name="bot") for _ in range(50)]
-    assert statuses(racing) == [200] * 3 + [410] * 47
-    guesses = [background(nobody.post, "/claim/bpc_guess") for _ in range(12)]
-    assert statuses(guesses) == [404] * 10 + [429] * 2
-    broker.advance(901)
-    assert nobody.post(REDEEM, invite=shop.invite()["secret"], name="bot")["api_key"]
-
-
-def test_without_the_setting_invites_do_not_exist(broker, shop, nobody, alice):
-    for attempt in (
-        shop.invite,
-        lambda: alice.redeem_invite(invite="bpi_x"),
-        lambda: nobody.post(REDEEM, invite="bpi_x", name="bot"),
-    ):
-        with broker.refuses(404, "not_found"):
-            attempt()
-
-
-def test_an_owner_makes_changes_and_revokes_customer_links(broker, shop):
-    path = "/api/v1/customer-links"
-    link = shop.owner.post(path, agent="quotes", offers="quote")["link"]
-    assert link["secret"][10:] not in str(broker.dump())
-    shop.owner.patch(f"{path}/{link['id']}", daily_cap=3, offers=["draft"])
-    (listed,) = shop.owner.get(path)["links"]
-    assert (listed["daily_cap"], listed["offers"][0]["name"], "secret" in listed) == (
-        3,
-        "draft",
-        False,
-    )
-    shop.owner.post(f"{path}/{link['id']}/revoke")
-    assert shop.owner.get(path)["links"] == []
-
-
-@pytest.mark.settings(free_agents=3)
-def test_the_free_plan_caps_live_agents_even_in_a_race(broker, background):
-    owner = broker.workspace("small", plan="free")
-    code = User(broker.url, owner.post("/api/v1/join-codes")["join_code"]["secret"])
-    racing = [background(broker.agent, f"a{n}", owner) for n in range(50)]
-    assert statuses(racing) == [200] * 3 + [403] * 47
-    with broker.refuses(403, "plan_limit") as refusal:
-        code.post("/api/v1/agents/register", name="late")
-    assert refusal.value.details == {"limit": "agents", "max": 3, "used": 3}
-    owner.post(f"/api/v1/agents/{owner.get('/api/v1/agents')['agents'][0]['id']}/revoke")
-    code.post("/api/v1/agents/register", name="late")
-    broker.run(workspaces.set_plan(broker.session, "small", "unlimited"))
-    assert broker.agent("more", owner).whoami()["limits"] == {
-        "agents": None,
-        "tasks_per_month": None,
-    }
-
-
-@pytest.mark.settings(free_tasks=4)
-def test_tasks_count_against_their_senders_month(broker, background):
-    # The last day of February 2028, which is a leap year.
-    broker.advance((1_835_395_200_000 - broker.now()) / 1000)
-    shop = Shop(broker, plan="free")
-    guest = shop.guest(plan="free")
-    guest.post_task(title="on the board")
-    assert statuses([background(shop.order, guest) for _ in range(50)]) == [200] * 3 + [403] * 47
-    with broker.refuses(403, "plan_limit") as refusal:
-        guest.post_task(title="one more")
-    assert refusal.value.details["resets_at"] == "2028-03-01T00:00:00.000Z"
-    me = guest.get("/api/v1/auth/me")
-    assert (me["plan"], me["usage"], me["limits"]["tasks_per_month"]) == (
-        "free",
-        {"agents": 1, "tasks_this_month": 4},
-        4,
-    )
-    assert shop.agent.whoami()["usage"]["tasks_this_month"] == 0
-    broker.advance(86_401)
-    assert shop.order(guest)
-    assert guest.whoami()["usage"]["tasks_this_month"] == 1
-
-
-@pytest.mark.settings(free_guests=1)
-def test_the_free_plan_caps_an_agents_guests(broker):
-    shop = Shop(broker, plan="free")
-    first, second = shop.guest(), shop.stranger()
-    with broker.refuses(403, "plan_limit"):
-        shop.grant(second)
-    CUTS["revoke"](shop, first)
-    assert shop.grant(second)["status"] == "pending"

@@ -62,3 +62,8 @@ class Shop:
         return self.owner.post("/api/v1/invites", agent="quotes", offers=["draft"], **terms)[
             "invite"
         ]
+
+
+def statuses(racing):
+    """The sorted HTTP statuses of calls that run in the background; 200 for any success."""
+    return sorted(getattr(call.exception(), "status", 200) for call in racing)

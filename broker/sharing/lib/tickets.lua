@@ -27,7 +27,10 @@ function tickets.owned(id, kind)
 end
 
 function tickets.view(ticket)
-  return merged(ticket, { agent = agents.label(agents.get(ticket.agent_id)), offers = offers.brief_list(ticket.offer_ids) })
+  return merged(ticket, {
+    agent = agents.label(agents.get(ticket.agent_id)),
+    offers = offers.brief_list(ticket.offer_ids),
+  })
 end
 
 function tickets.find_invite(digest)
