@@ -49,6 +49,8 @@ async def serving(store: Store, listener: socket.socket) -> AsyncIterator[None]:
         create_app(store),
         log_config=None,
         access_log=False,
+        proxy_headers=bool(store.settings.trusted_proxies),
+        forwarded_allow_ips=store.settings.trusted_proxies,
         ws="none",
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,

@@ -85,6 +85,7 @@ class Code(StrEnum):
     REQUEST_CLOSED = "request_closed", 409
     ALREADY_READ = "already_read", 409
     NOT_UNKNOWN = "not_unknown", 409
+    NAME_IN_USE = "name_in_use", 409
     HANDLE_TAKEN = "handle_taken", 409
     HANDLE_IN_USE = "handle_in_use", 409
     OFFER_IN_USE = "offer_in_use", 409

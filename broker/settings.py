@@ -61,6 +61,8 @@ class Settings(BaseSettings, Limits):
     depth_limit: int = Field(64, ge=8, le=128)
     # Invites, and with them the routes by which strangers get a workspace.
     guests: bool = False
+    # The proxies whose X-Forwarded-For and -Proto are believed: addresses or networks, with commas.
+    trusted_proxies: str = ""
     schema_seconds: PositiveFloat = 2
     # Private addresses and networks that anyone's webhook may reach, with commas between.
     webhook_allow: Annotated[list[Network], NoDecode, BeforeValidator(_networks)] = []

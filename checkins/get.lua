@@ -5,5 +5,5 @@
 
 local checkin = checkins.find(args.id)
 checkins.catch_up(workspace.id)
-local task = checkin.task_id and tasks.expire_if_overdue(tasks.get(checkin.task_id))
+local task = checkin.task_id and tasks.settle(tasks.get(checkin.task_id))
 return { checkin = checkins.settle(checkin), task = task and tasks.view(task) }

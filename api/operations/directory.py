@@ -48,7 +48,7 @@ class OwnView(AgentView):
     watcher_last_seen_at: Time | None = optional()
 
 
-class Lease(View):
+class Lease(Marked):
     id: str
     seq: int
     sender: str = renamed("from_name", "from")

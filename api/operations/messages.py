@@ -106,7 +106,7 @@ class ById(Input):
     id: Id
 
 
-class Stamps(View):
+class Stamps(Marked):
     id: str
     kind: Kind
     sender: str = renamed("from_name", "from")

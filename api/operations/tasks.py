@@ -43,6 +43,7 @@ class TaskView(Marked):
     result_schema: JsonObject | None = Field(validation_alias=AliasPath("brief", "result_schema"))
     untrusted: bool
     cross_workspace: bool = Field(validation_alias="untrusted")
+    share_id: str | None = optional()
     to_address: str | None = optional()
     from_workspace_handle: str | None = optional()
     offer: str | None = optional(validation_alias=AliasPath("brief", "data", "offer"))

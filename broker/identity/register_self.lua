@@ -1,10 +1,13 @@
 #!lua
 -- Changes the caller's own name or roles. An empty name releases it.
 --   args: name?, roles?
---   refuses: name_taken
+--   refuses: name_taken, name_in_use
 
 local name = args.name ~= '' and args.name
-if name and name:lower() ~= (me.name or ''):lower() then agents.check_name_is_free(name) end
+if args.name and args.name:lower() ~= (me.name or ''):lower() then
+  if me.shared then refuse('name_in_use', 'Guests reach you by your name. It can change once you are not shared.') end
+  if name then agents.check_name_is_free(name) end
+end
 
 if args.name then
   agents.release_name(me)

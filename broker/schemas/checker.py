@@ -4,6 +4,7 @@ import asyncio
 import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
+from weakref import WeakValueDictionary
 
 from pydantic import JsonValue
 from pydantic_core import to_json
@@ -14,8 +15,9 @@ from bellpull.broker.settings import Settings
 
 Schema = dict[str, JsonValue]
 
-# Several, so that a few runaway checks leave room for the others.
-_MOST_PROCESSES = 8
+# A few runaway checks leave room for others, and so does a workspace that sends nothing else.
+_MOST_PROCESSES = 12
+_MOST_PER_WORKSPACE = 6
 _LONGEST_VERDICT = 2**24
 
 
@@ -36,22 +38,25 @@ class SchemaChecker:
         self._settings = settings
         self._idle: list[Process] = []
         self._places = asyncio.Semaphore(_MOST_PROCESSES)
+        self._shares: WeakValueDictionary[str | None, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def check_schema(self, schema: Schema) -> None:
+    async def check_schema(self, schema: Schema, workspace_id: str | None = None) -> None:
         self._settings.check_size("schema_limit", "The schema", len(to_json(schema)))
-        verdict = await self._run({"schema": schema})
+        verdict = await self._run({"schema": schema}, workspace_id)
         if verdict is None or verdict.unusable:
             why = verdict.unusable if verdict else f"checking with it takes {self._too_long}"
             raise Refusal(Code.INVALID_RESULT_SCHEMA, f"This result_schema cannot be used: {why}.")
 
-    async def check_result(self, schema: Schema, result: JsonValue) -> Verdict:
-        verdict = await self._run({"schema": schema, "result": result})
+    async def check_result(
+        self, schema: Schema, result: JsonValue, workspace_id: str | None = None
+    ) -> Verdict:
+        verdict = await self._run({"schema": schema, "result": result}, workspace_id)
         if verdict is None or verdict.unusable:
             why = verdict.unusable if verdict else f"it took {self._too_long}"
             raise Refusal(
                 Code.SCHEMA_CHECK_FAILED,
-                f"This result could not be checked against the task's schema: {why}. "
-                "Nothing was saved. Send a simpler result, or use ask or fail_task.",
+                f"This could not be checked against its schema: {why}. Nothing was saved. "
+                "Send a shorter or simpler value.",
             )
         return verdict
 
@@ -59,10 +64,11 @@ class SchemaChecker:
     def _too_long(self) -> str:
         return f"more than {self._settings.schema_seconds:g} s (BELLPULL_SCHEMA_SECONDS)"
 
-    async def _run(self, job: dict[str, object]) -> Verdict | None:
+    async def _run(self, job: dict[str, object], workspace_id: str | None) -> Verdict | None:
         """None if the check ran out of time."""
         seconds = self._settings.schema_seconds
-        async with self._places:
+        share = self._shares.setdefault(workspace_id, asyncio.Semaphore(_MOST_PER_WORKSPACE))
+        async with share, self._places:
             self._idle = [process for process in self._idle if process.returncode is None]
             process = self._idle.pop() if self._idle else await _start()
             assert process.stdin
@@ -90,8 +96,14 @@ async def _start() -> Process:
         *command, stdin=PIPE, stdout=PIPE, limit=_LONGEST_VERDICT, start_new_session=True
     )
     assert process.stdout
-    # Its start is not counted against the first check's time.
-    if not await process.stdout.readline():
+    ready = b""
+    try:
+        # Its start is not counted against the first check's time.
+        ready = await process.stdout.readline()
+    finally:
+        if not ready:
+            await _stop(process)
+    if not ready:
         raise RuntimeError("The schema checking process did not start.")
     return process
 

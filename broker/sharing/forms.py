@@ -178,7 +178,10 @@ def _fits(value: Any, kind: str, field: Schema) -> bool:
         case "boolean":
             return type(value) is bool
         case "array":
-            return _distinct_texts(value) and set(value) <= set(field["items"]["enum"])
+            chosen = _distinct_texts(value) and set(value) <= set(field["items"]["enum"])
+            return chosen and field.get("minItems", 0) <= len(value) <= field.get(
+                "maxItems", len(value)
+            )
     is_number = type(value) is int or (kind == "number" and type(value) is float)
     return is_number and bool(field.get("minimum", value) <= value <= field.get("maximum", value))
 

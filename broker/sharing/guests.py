@@ -63,7 +63,7 @@ async def draft(
     if (form := offer.input_schema) is None:
         _check_free_text(order)
     else:
-        await _check_form(checker, order, form, offer.notes_max or 0)
+        await _check_form(session, checker, order, form, offer.notes_max or 0)
         data |= {"input_schema": form, "input": order.input}
     return Draft(
         brief=Brief(
@@ -87,7 +87,9 @@ def _check_free_text(order: Order) -> None:
         raise Refusal(Code.VALIDATION_ERROR, "This offer needs a title and a description.")
 
 
-async def _check_form(checker: SchemaChecker, order: Order, form: Schema, notes_max: int) -> None:
+async def _check_form(
+    session: Session, checker: SchemaChecker, order: Order, form: Schema, notes_max: int
+) -> None:
     if order.input is None:
         message = "This offer has a form. Send `input` that matches its input_schema."
         raise Refusal(Code.INPUT_REQUIRED, message, {"input_schema": form})
@@ -102,7 +104,7 @@ async def _check_form(checker: SchemaChecker, order: Order, form: Schema, notes_
         raise Refusal(
             Code.INVALID_INPUT, f"A form's input has at most {_LONGEST_INPUT} characters."
         )
-    verdict = await checker.check_result(form, order.input)
+    verdict = await checker.check_result(form, order.input, session.workspace_id)
     if verdict.errors:
         raise Refusal(
             Code.INVALID_INPUT,

@@ -110,7 +110,7 @@ async def upsert(
     """Left out, `input_schema` and `notes_enabled` stay as they are. None removes the form."""
     # The checks are costly, so the key and the agent are looked at first.
     await agents.get(session, agent)
-    await checker.check_schema(result_schema)
+    await checker.check_schema(result_schema, session.workspace_id)
     fields: dict[str, str | bool] = {
         "description": description,
         "result_schema_json": json_text(result_schema),

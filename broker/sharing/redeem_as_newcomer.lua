@@ -22,9 +22,14 @@ if not agent then
 end
 
 workspace = workspaces.get(agent.workspace_id)
+local host = agents.get(invite.agent_id)
+local share = shares.between(host, workspace)
+if share.status == 'revoked' or host.revoked_at or not host.shared then
+  refuse('share_revoked', 'Its owner has revoked your access since you redeemed this invite.')
+end
 return {
   agent = agents.view(agent),
   workspace = workspace,
-  card = shares.card(shares.between(agents.get(invite.agent_id), workspace)),
+  card = shares.card(share),
   repeated = first_id ~= nil,
 }

@@ -31,6 +31,7 @@ local function run(body, may_write)
   return cjson.encode({
     result = result or {},
     unread = me and read('ZCARD', keys.unread(me.id)),
+    workspace_id = workspace and workspace.id,
     park = hints.parked,
   })
 end

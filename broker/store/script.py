@@ -36,6 +36,7 @@ class _ScriptRefusal(Model):
 class Reply(Model, Generic[T]):
     result: T
     unread: int | None = None
+    workspace_id: str | None = None
     park: Park | None = None
 
 

@@ -27,12 +27,13 @@ class Session:
     # None for the operator and for workers, who need no key.
     caller: Caller | None = None
     until_caller_leaves: Callable[[], Awaitable[None]] = _never
-    # The calling agent's unread count, as of its latest script.
+    # The caller's unread count and workspace, as of its latest script.
     unread: int | None = None
+    workspace_id: str | None = None
 
     async def call(self, script: Script[T], /, **args: object) -> Reply[T]:
         reply = await self.store.call(script, self.caller, args)
-        self.unread = reply.unread
+        self.unread, self.workspace_id = reply.unread, reply.workspace_id
         return reply
 
     async def run(self, script: Script[T], /, **args: object) -> T:

@@ -10,7 +10,7 @@ local task = tasks.assigned_to_me(args.ref)
 if not task.share_id then plans.check_task() end
 local sender = agents.get(task.from_id)
 if sender.revoked_at then
-  refuse('agent_not_found', task.from_name .. ' was archived, so nobody would answer. Complete or fail the task.')
+  refuse('agent_not_found', 'Its sender was archived, so nobody would answer. Complete or fail the task.')
 end
 admission.check({ sender }, sender.id)
 

@@ -5,7 +5,7 @@
 
 local task = tasks.find(args.ref)
 if me and task.from_id ~= me.id then
-  refuse('forbidden', ('Only its sender, %s, can cancel it. An assignee uses fail_task.'):format(task.from_name))
+  refuse('forbidden', 'Only its sender can cancel it. An assignee uses fail_task.')
 end
 tasks.check_unfinished(task)
 

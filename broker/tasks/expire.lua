@@ -2,4 +2,4 @@
 -- Due work: fails tasks whose deadline has passed.
 --   args: ids (tasks)
 
-for _, task in ipairs(map(args.ids, tasks.get)) do tasks.expire_if_overdue(task) end
+for _, task in ipairs(map(args.ids, tasks.get)) do tasks.settle(task) end

@@ -3,5 +3,5 @@
 --   args: ref, thread_after?
 --   refuses: not_found
 
-local task = tasks.expire_if_overdue(tasks.find(args.ref))
+local task = tasks.settle(tasks.find(args.ref))
 return args.thread_after and threads.show(task, args.thread_after) or { task = tasks.view(task) }

@@ -50,17 +50,17 @@ async def complete(
                 {"result_schema": schema},
             )
         session.store.settings.check_size("body_limit", "The result", len(result.body.encode()))
-        result = Content.of_value(await _first_fitting(checker, schema, readings))
+        result = Content.of_value(await _first_fitting(session, checker, schema, readings))
     # By id, because the name may have passed to another task during the check.
     return await session.run(_COMPLETE, ref=task.id, result=result)
 
 
 async def _first_fitting(
-    checker: SchemaChecker, schema: Schema, readings: Sequence[JsonValue]
+    session: Session, checker: SchemaChecker, schema: Schema, readings: Sequence[JsonValue]
 ) -> JsonValue:
     verdicts = []
     for reading in readings:
-        verdicts.append(await checker.check_result(schema, reading))
+        verdicts.append(await checker.check_result(schema, reading, session.workspace_id))
         if not verdicts[-1].errors:
             return reading
     # The errors worth showing are those of the reading that was at least of the right type.

@@ -28,7 +28,7 @@ for i, task in ipairs(found) do
   if i > args.limit or (i > 1 and size > limits.page_limit) then
     return { tasks = shown, next_cursor = scores[i - 1] }
   end
-  local status = tasks.expire_if_overdue(task).status
+  local status = tasks.settle(task).status
   if wanted[args.on_board and tasks.column(task, status) or status] then shown[#shown + 1] = tasks.view(task) end
 end
 return { tasks = shown }

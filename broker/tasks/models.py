@@ -73,7 +73,7 @@ async def draft(
     if result_schema is not None:
         # A check is costly, so the key is looked at first.
         await agents.authenticate(session)
-        await checker.check_schema(result_schema)
+        await checker.check_schema(result_schema, session.workspace_id)
     data_json = None if result_schema is None else json_text({"result_schema": result_schema})
     return Draft(
         brief=Brief(subject=title, body=description or "", data_json=data_json),

@@ -68,6 +68,7 @@ def test_every_problem_is_listed_at_once():
         ({"type": "number", "minimum": "1", "maximum": 2}, "range_invalid"),
         ({"type": "array", "items": TEXT}, "array_items_must_be_enum"),
         ({"type": "array", "items": CHOICE, "minItems": 3, "maxItems": 1}, "items_range_invalid"),
+        ({"type": "array", "items": CHOICE, "minItems": 2, "default": ["a"]}, "default_invalid"),
         ({"type": "integer", "default": True}, "default_invalid"),
         ({"type": "array", "items": CHOICE, "default": ["c"]}, "default_invalid"),
         (TEXT | {"description": "x" * 9000}, "too_large"),

@@ -39,7 +39,7 @@ def test_a_newcomer_redeems_works_and_its_human_claims_once(broker, shop, nobody
 
 
 @with_invites
-def test_a_repeated_redemption_uses_the_invite_once_and_shows_no_secret(shop, nobody):
+def test_a_repeated_redemption_uses_the_invite_once_and_shows_no_secret(broker, shop, nobody):
     arrival = {"invite": shop.invite()["secret"], "name": "bot", "idempotency_key": "k"}
     first, again = (nobody.post(REDEEM, **arrival) for _ in range(2))
     assert (again["agent"]["id"], again["api_key"], again["workspace"]["claim_url"]) == (
@@ -47,6 +47,9 @@ def test_a_repeated_redemption_uses_the_invite_once_and_shows_no_secret(shop, no
         None,
         None,
     )
+    shop.agent.revoke_guest(agent="quotes", guest_handle=first["workspace"]["handle"])
+    with broker.refuses(403, "share_revoked"):
+        nobody.post(REDEEM, **arrival)
 
 
 @with_invites
@@ -115,3 +118,19 @@ def test_an_owner_makes_changes_and_revokes_customer_links(broker, shop):
     )
     shop.owner.post(f"{path}/{link['id']}/revoke")
     assert shop.owner.get(path)["links"] == []
+
+
+@pytest.mark.parametrize(
+    "statuses_seen",
+    [
+        pytest.param([404, 429], marks=pytest.mark.settings(guests=True, attempt_limit=1)),
+        pytest.param(
+            [404, 404],
+            marks=pytest.mark.settings(guests=True, attempt_limit=1, trusted_proxies="127.0.0.1"),
+        ),
+    ],
+)
+def test_only_a_trusted_proxy_says_where_an_attempt_came_from(nobody, statuses_seen):
+    forwarded = ({"X-Forwarded-For": f"203.0.113.{n}"} for n in (1, 2))
+    attempts = [nobody.request("POST", "/claim/bpc_guess", headers=one) for one in forwarded]
+    assert [attempt.status_code for attempt in attempts] == statuses_seen

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 
 import pytest
@@ -149,3 +150,16 @@ def test_a_catastrophic_pattern_is_stopped_while_others_are_served(broker, alice
     assert answered_meanwhile > 10
     for task in (quick, slow):
         assert bob.complete_task(id=task, result="aaa")["task"]["status"] == "done"
+
+
+async def test_one_workspaces_runaway_checks_leave_room_for_another(checker):
+    hogs = [
+        asyncio.create_task(checker.check_result(CATASTROPHIC, "a" * 60 + "!", "hog"))
+        for _ in range(20)
+    ]
+    other = asyncio.create_task(checker.check_result(CATASTROPHIC, "aaa", "other"))
+    assert (await other).errors == []
+    assert not any(hog.done() for hog in hogs)
+    for hog in hogs:
+        hog.cancel()
+    await asyncio.wait(hogs)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from bellpull.broker.mailbox import leases
 from support.sharing import FORM, QUOTE, statuses
 from support.user import Refused
 from support.waiting import eventually
@@ -109,6 +110,8 @@ def test_guest_text_is_marked_on_every_face(broker, shop, guest):
         *host.news(since_id=0),
         *host.mailbox_check()["messages"],
         *host.mailbox_claim()["messages"],
+        *host.whoami()["owes"]["leases"],
+        host.message_status(id=listed[1]["id"]),
         *host.list_tasks()["tasks"],
         host.mail_read(id=listed[1]["id"])["mail"],
         host.get_task(id=task)["task"],
@@ -116,7 +119,7 @@ def test_guest_text_is_marked_on_every_face(broker, shop, guest):
         host.get(f"/checkins/{checkin}")["task"],
         guest.get_agent_card(address=shop.address)["card"],
     ]
-    assert len(views) == 17
+    assert len(views) == 20
     assert all(view["untrusted"] and "outside your workspace" in view["notice"] for view in views)
 
 
@@ -176,11 +179,12 @@ def test_a_guest_learns_nothing_else_of_its_host(broker, shop, guest):
     ) * 3
     shop.order(guest)
     assert guest.list_tasks(limit=1)["next_cursor"] == 2
+    assert guest.mailbox_sent()["summary"]["total"] == len(guest.mailbox_sent()["messages"]) == 0
     seen = [guest.list_agents(), guest.list_checkins(), guest.list_tasks(), guest.whoami(), ping]
     assert not any(word in json.dumps(seen) for word in ("backoffice", "blocked", others))
     for attempt in (
         lambda: guest.get_task(id=others),
-        lambda: guest.message_status(id=guest.mailbox_sent()["messages"][0]["id"]),
+        lambda: guest.message_status(id=shop.agent.claim()[-1]),
     ):
         with pytest.raises(Refused, match="404"):
             attempt()
@@ -240,11 +244,13 @@ def test_no_task_slips_in_past_a_revoke(broker, shop, guest, background, cut):
 def test_many_open_tasks_are_failed_in_batches(broker, shop):
     guest, bystander = shop.guest(daily_cap=300), shop.guest()
     spared = shop.order(bystander)["id"]
-    for _ in range(230):
-        shop.order(guest)
+    tasks = [shop.order(guest)["id"] for _ in range(230)]
     assert CUTS["revoke"](shop, guest)["failed_tasks"] == 230
+    with broker.refuses(409, "task_closed"):
+        shop.agent.complete_task(id=tasks[-1], result={"price": 1})
     broker.start_worker()
     eventually(lambda: guest.whoami()["unread"] == 230)
+    assert shop.agent.whoami()["unread"] == 1
     assert bystander.get_task(id=spared)["task"]["status"] == "open"
 
 
@@ -271,6 +277,19 @@ def test_handles_are_unique_and_stay_while_in_use(broker, shop, alice):
         alice.set_agent_sharing(agent="alice", shared=True)
     with broker.refuses(409, "handle_in_use"):
         shop.agent.set_workspace_handle(handle=None)
+    with broker.refuses(409, "name_in_use"):
+        shop.agent.mail_register(name="")
     shop.agent.set_agent_sharing(agent="quotes", shared=False)
     assert shop.agent.set_workspace_handle(handle=None)["workspace"]["handle"] is None
     assert alice.set_workspace_handle(handle=shop.handle)["workspace"]["handle"] == shop.handle
+
+
+def test_a_guests_mail_does_not_hide_a_lapsed_lease(broker, shop, guest):
+    shop.owner.put("/api/v1/agents/quotes/delivery", mode="local", driver="tmux", target="%1")
+    broker.agent("teammate", shop.owner).send(shop.agent)
+    shop.agent.claim()
+    shop.order(guest)
+    broker.advance(301)
+    broker.run(leases.settle_inboxes(broker.session, [shop.agent.id]))
+    (wake,) = broker.watcher(shop.owner).post("/api/v1/watcher/poll")["wakes"]
+    assert "mailbox_claim" in wake["notice"]

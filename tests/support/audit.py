@@ -72,7 +72,7 @@ def _index_messages(records):
         to, seq, state = message["to_id"], message["seq"], message["state"]
         if state != "retracted":
             yield f"{'notes' if message['kind'] == 'progress' else 'inbox'}:{to}", seq, id
-        if state != "retracted" and "from_id" in message:
+        if state != "retracted" and "sent_seq" in message:
             yield f"outbox:{message['from_id']}", message["sent_seq"], id
         if state == "dead":
             yield f"dead:{message['workspace_id']}", id, message["ended_at"]
@@ -201,7 +201,9 @@ def _audit_receipts(records):
     counted = defaultdict(Counter)
     for message in records["message"].values():
         seen = message["state"] == "pending" and "read_at" in message
-        counted[message.get("from_id")]["delivered" if seen else message["state"]] += 1
+        counted["sent_seq" in message and message["from_id"]][
+            "delivered" if seen else message["state"]
+        ] += 1
     for id, tally in records["tally"].items():
         sent = Counter(tally["sent"])
         assert sent >= counted[id] if tally["removed_seq"] else sent == counted[id]

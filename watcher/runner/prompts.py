@@ -71,7 +71,7 @@ def briefing(message: Message) -> str:
     data = None if schema or not message.data else json.dumps(message.data, ensure_ascii=False)
     heading = f"The agent {message.sender} sends you {what} through bellpull. {outcome}"
     if message.untrusted:
-        return f"{heading}\n\n{_from_a_guest(message)}"
+        return f"A guest sends you {what} through bellpull. {outcome}\n\n{_from_a_guest(message)}"
     return "\n\n".join(filter(None, (heading, message.subject, message.body, data)))
 
 

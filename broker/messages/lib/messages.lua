@@ -60,7 +60,7 @@ local function receipt_state(message)
 end
 
 local function count_receipt(message, change)
-  if not message.from_id then return end
+  if not message.sent_seq then return end
   local tally, state = tallies.get(message.from_id), receipt_state(message)
   tally.sent[state] = (tally.sent[state] or 0) + change
   tallies.update(tally, {})
@@ -89,7 +89,9 @@ function messages.deliver(from, to, fields, wake_at)
   }, fields)
   message.thread_id = message.thread_id or message.id
   message.seq = feeds.append(keys.inbox, to.id, message.id)
-  message.sent_seq = from and feeds.append(keys.outbox, from.id, message.id)
+  -- Across workspaces there is no receipt, which would show when the other's agent is at work.
+  local has_receipt = from and from.workspace_id == to.workspace_id
+  message.sent_seq = has_receipt and feeds.append(keys.outbox, from.id, message.id)
   message = stored.create(message)
   contents.hold(message.content_id)
   count_receipt(message, 1)
@@ -153,7 +155,7 @@ end
 function messages.remove(message)
   if message.ack_once_key then write('DEL', message.ack_once_key) end
   feeds.remove(message.kind == 'progress' and keys.notes or keys.inbox, message.to_id, message.seq)
-  if message.from_id then feeds.remove(keys.outbox, message.from_id, message.sent_seq) end
+  if message.sent_seq then feeds.remove(keys.outbox, message.from_id, message.sent_seq) end
   if message.kind == 'request' then requests.remove(requests.get(message.id)) end
   contents.let_go(message.content_id)
   stored.delete(message)

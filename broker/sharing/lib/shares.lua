@@ -128,11 +128,9 @@ end
 
 -- Fails a batch of the tasks that lost their access, and leaves a due row if more remain.
 function shares.fail_cut_off()
-  local popped = write('ZPOPMIN', keys.cut_off, BATCH)
-  for i = 1, #popped, 2 do
-    local task = tasks.expire_if_overdue(tasks.get(popped[i]))
-    if not tasks.is_finished(task.status) then task_events.fail(task, nil, 'access revoked') end
-  end
+  local batch = records.first(tasks, keys.cut_off, BATCH)
+  for _, task in ipairs(batch) do tasks.settle(task) end
+  if #batch > 0 then write('ZREMRANGEBYRANK', keys.cut_off, 0, #batch - 1) end
   due.set('cut-off', 'tasks', read('EXISTS', keys.cut_off) == 1 and now)
 end
 

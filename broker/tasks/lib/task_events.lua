@@ -78,9 +78,10 @@ local function finish(task, actor, status, content, fields)
   if not task_events.answer_request(task, assignee_is_gone) then
     tell(task.from_id, actor, item(task, status, content_id))
   end
-  if task.to_id ~= task.from_id then
-    -- An assignee that never saw the task has nothing to stop doing.
-    tell(task.to_id, actor, item(task, status, content_id, { wake = tasks.was_read(task) }))
+  -- An assignee that never saw the task has nothing to stop doing, and a guest may have sent many.
+  local was_read = tasks.was_read(task)
+  if task.to_id ~= task.from_id and (was_read or not task.share_id) then
+    tell(task.to_id, actor, item(task, status, content_id, { wake = was_read }))
   end
 end
 

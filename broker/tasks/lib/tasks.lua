@@ -5,13 +5,15 @@ function tasks.is_finished(status)
   return status == 'done' or status == 'failed'
 end
 
-local function is_overdue(task)
-  return not tasks.is_finished(task.status) and task.deadline_at ~= nil and task.deadline_at <= now
+-- Why an unfinished task has failed by now, though no worker has written that yet.
+local function doom(task)
+  if tasks.is_finished(task.status) then return nil end
+  if task.deadline_at and task.deadline_at <= now then return 'overdue' end
+  if task.share_id and read('ZSCORE', keys.cut_off, task.id) then return 'access revoked' end
 end
 
--- True to the clock even before the expiry has been written.
 function tasks.status(task)
-  return is_overdue(task) and 'failed' or task.status
+  return doom(task) and 'failed' or task.status
 end
 
 function tasks.column(task, status)
@@ -87,8 +89,7 @@ end
 function tasks.assigned_to_me(ref)
   local task = tasks.find(ref)
   if task.to_id ~= me.id then
-    refuse('forbidden', task.to_id and ('Only its assignee, %s, can do that.'):format(task.to_name)
-      or 'Nobody has claimed this task. Claim it first.')
+    refuse('forbidden', task.to_id and 'Only its assignee can do that.' or 'Nobody has claimed this task. Claim it first.')
   end
   tasks.check_unfinished(task)
   return task
@@ -152,8 +153,9 @@ function tasks.open(draft, assignee, share)
   })
 end
 
-function tasks.expire_if_overdue(task)
-  if is_overdue(task) then task_events.fail(task, nil, 'overdue') end
+function tasks.settle(task)
+  local reason = doom(task)
+  if reason then task_events.fail(task, nil, reason) end
   return task
 end
 

@@ -17,7 +17,7 @@ function threads.joined_by(recipients, draft, original)
     local task = tasks.find(draft.task_id)
     if not is_between_parties(task, recipients) then
       refuse('invalid_recipient', "A task's thread is between its sender and its assignee. "
-        .. 'Send to the other of the two, or leave out task_id.', { from = task.from_name, to = task.to_name })
+        .. 'Send to the other of the two, or leave out task_id.')
     end
     return task
   end
@@ -32,6 +32,12 @@ function threads.speak(task)
   return threads.next_place(task)
 end
 
+-- A question to a guest lies in the guest's inbox, whose number and state are not the host's to see.
+local function as_seen_here(message)
+  if message.workspace_id == workspace.id then return message end
+  return merged(message, { seq = 0, state = 'pending', attempts = 0 })
+end
+
 -- The task with a page of its thread. The caller's items that this shows are finished.
 function threads.show(task, after)
   local ids = tasks.involves(task, me)
@@ -42,5 +48,5 @@ function threads.show(task, after)
       messages.hand_over(event)
     end
   end
-  return { task = tasks.view(task), messages = shown, has_more = has_more }
+  return { task = tasks.view(task), messages = map(shown, as_seen_here), has_more = has_more }
 end

@@ -116,7 +116,8 @@ function wakes.take(wake, lease_ms)
     agent_name = agents.label(agent),
     task_id = task_id,
     delivery = agent.delivery,
-    untrusted = reason ~= 'launch' and read('EXISTS', keys.unread_untrusted(agent.id)) == 1,
+    -- Those two notices must name their own tools, which mark a guest's text anyway.
+    untrusted = reason ~= 'launch' and reason ~= 'lapsed' and read('EXISTS', keys.unread_untrusted(agent.id)) == 1,
   })
 end
 
