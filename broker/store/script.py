@@ -12,10 +12,7 @@ from bellpull.broker.model import LuaList, Model
 T = TypeVar("T")
 
 _STORE = Path(__file__).parent
-# The store's helpers come first, because the others use them as they load.
-_HELPERS = sorted(
-    _STORE.parent.glob("*/lib/*.lua"), key=lambda path: (path.parents[1] != _STORE, path)
-)
+_HELPERS = sorted(_STORE.parent.glob("*/lib/*.lua"))
 
 
 class Park(Model):
@@ -88,9 +85,13 @@ class Script(Generic[T]):
 def _prelude(helpers: tuple[Path, ...]) -> str:
     return "\n".join(
         [
-            *(f"local {path.stem} = {{}}" for path in helpers),
+            (_STORE / "lazy.lua").read_text("utf-8"),
+            *(f"local {path.stem} = lazy_table()" for path in helpers),
             (_STORE / "context.lua").read_text("utf-8"),
-            *(f"do\n{path.read_text('utf-8')}end" for path in helpers),
+            *(
+                f"loaders[{path.stem}] = function()\n{path.read_text('utf-8')}end"
+                for path in helpers
+            ),
             (_STORE / "run.lua").read_text("utf-8"),
         ]
     )
