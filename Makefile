@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: up test check bench lock
+.PHONY: up test check bench chaos lock
 
 up: $(READY)
 	$(BIN)/bellpull up $(ARGS)
@@ -18,6 +18,9 @@ check: $(READY)
 
 bench: $(READY)
 	BELLPULL_HOME=$(CURDIR)/.cache $(BIN)/python -m bench $(ARGS)
+
+chaos: $(READY)
+	BELLPULL_HOME=$(CURDIR)/.cache $(BIN)/python -m bench.chaos $(ARGS)
 
 # Needs uv on PATH. Keeps the pins that still fit; ARGS=--upgrade moves them.
 lock:

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.routing import Route as StarletteRoute
 
-from bellpull.api import openapi, tools, web
+from bellpull.api import dashboard, openapi, tools, web
 from bellpull.api.faces import (
     board,
     checkins,
@@ -61,6 +61,7 @@ def create_app(store: Store) -> FastAPI:
     app.router.routes += [
         *(StarletteRoute(route.path, route, methods=[route.method]) for route in ROUTES),
         *(StarletteRoute(path, mcp) for path in ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")),
+        *dashboard.ROUTES,
     ]
     app.add_api_route("/health", _health)
     app.add_exception_handler(HTTPException, _no_such_route)

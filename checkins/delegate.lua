@@ -22,7 +22,7 @@ if first then
   return result(task, first.checkin_id and checkins.get(first.checkin_id), first.receipt)
 end
 
-local guest = args.draft.offer and shares.admit(args.to, args.draft.offer)
+local guest = args.draft.offer and shares.admit(shares.reach(args.to), args.draft.offer)
 local assignee = guest and guest.agent or addresses.one(args.to)
 if args.request then
   requests.check(assignee, args.request.content, args.wait_ms)

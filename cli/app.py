@@ -8,10 +8,12 @@ from bellpull.cli import output
 from bellpull.cli.commands import (
     agents,
     connect,
+    dashboard,
     dead_letters,
     delivery,
     launch,
     messaging,
+    operating,
     run,
     serving,
     sharing,
@@ -29,6 +31,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(serving.app)
+app.add_typer(operating.app)
+app.add_typer(dashboard.app)
 app.add_typer(messaging.app)
 app.add_typer(tasks.app)
 app.add_typer(agents.joining_app)

@@ -60,6 +60,7 @@ async def run(
 
 class _Worker:
     def __init__(self, session: Session, queue: ArqRedis, duties: Mapping[str, Duty]) -> None:
+        self._id = uuid4().hex
         self._session = session
         self._queue = queue
         self._duties = duties
@@ -70,7 +71,7 @@ class _Worker:
         # No more is leased until the jobs that are lined up here have run.
         async with self._store_work:
             pass
-        leased = await due.lease(self._session, _ROWS_PER_LEASE, wait_seconds=60)
+        leased = await due.lease(self._session, self._id, _ROWS_PER_LEASE, wait_seconds=60)
         for name, ids in leased.items():
             if name not in self._duties:
                 log.warning("Leaving %s work for a newer worker.", name)

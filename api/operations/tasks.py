@@ -36,7 +36,7 @@ class TaskView(Marked):
     name: str
     sender: str = renamed("from_name", "from")
     to: str | None = renamed("to_name", "to")
-    from_agent_id: str = Field(validation_alias="from_id")
+    from_agent_id: str | None = Field(validation_alias="from_id")
     to_agent_id: str | None = Field(validation_alias="to_id")
     title: str
     description: str = Field(validation_alias=AliasPath("brief", "body"))

@@ -16,10 +16,12 @@ class _Leased(Model):
 _LEASE_ROWS = Script(__file__, "lease_rows", _Leased)
 
 
-async def lease(session: Session, limit: int, wait_seconds: float) -> dict[str, list[str]]:
+async def lease(
+    session: Session, worker_id: str, limit: int, wait_seconds: float
+) -> dict[str, list[str]]:
     """The ids that have fallen due, by the duty that handles them."""
     leased = await session.wait(
-        wait_seconds, _LEASE_ROWS, limit=limit, lease_ms=LEASE_SECONDS * 1000
+        wait_seconds, _LEASE_ROWS, worker_id=worker_id, limit=limit, lease_ms=LEASE_SECONDS * 1000
     )
     ids = defaultdict(list)
     for row in leased.rows:

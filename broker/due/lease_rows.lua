@@ -1,9 +1,10 @@
 #!lua flags=allow-oom
 -- Takes the rows that are due by moving them into the future. If their job never commits, they
 -- simply fall due again.
---   args: limit, lease_ms
+--   args: worker_id, limit, lease_ms
 --   returns: the rows' names
 
+workers.note_alive(args.worker_id)
 local rows = read('ZRANGE', keys.due, '-inf', now, 'BYSCORE', 'LIMIT', 0, args.limit)
 for _, row in ipairs(rows) do write('ZADD', keys.due, now + args.lease_ms, row) end
 

@@ -71,6 +71,7 @@ class Caps(Model):
 
 
 class Identity(Model):
+    now: Millis
     workspace: Workspace
     usage: Usage
     limits: Caps
@@ -130,7 +131,7 @@ async def rotate_key(session: Session, agent: str, idempotency_key: str | None =
 async def _with_new_key(session: Session, script: Script[Keyed], **args: object) -> Keyed:
     key = Key.new(KeyKind.AGENT)
     keyed = await session.run(script, digest=key.digest, **args)
-    return keyed if keyed.repeated else keyed.model_copy(update={"secret": key.secret})
+    return keyed.model_copy(update={"secret": key.unless(keyed.repeated)})
 
 
 async def update(session: Session, agent: str, changes: ProfileChanges) -> Agent:

@@ -47,7 +47,7 @@ async def issue(
         lifetime_ms=seconds and seconds * 1000,
         once=Once.of(idempotency_key, kind, name, seconds),
     )
-    return issued.key.model_copy(update={"secret": None if issued.repeated else key.secret})
+    return issued.key.model_copy(update={"secret": key.unless(issued.repeated)})
 
 
 async def list_usable(session: Session, kind: KeyKind) -> list[IssuedKey]:

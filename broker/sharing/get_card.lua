@@ -3,4 +3,4 @@
 --   args: address
 --   refuses: invalid_address, invalid_recipient, agent_not_found, share_pending, share_revoked
 
-return shares.card((shares.reach(args.address)))
+return shares.card(shares.reach(args.address))

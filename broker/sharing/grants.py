@@ -18,6 +18,7 @@ class OfferName(Model):
 class Share(Model):
     id: str
     agent_id: str
+    agent_name: str
     guest_workspace_id: str
     guest_handle: str | None = None
     # The guest's own words for itself.

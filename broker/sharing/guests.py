@@ -30,8 +30,8 @@ class Order(Model):
     title: str | None
     description: str | None
     input: dict[str, JsonValue] | None
-    sent_schema: bool
-    deadline_seconds: int | None
+    sent_schema: bool = False
+    deadline_seconds: int | None = None
 
 
 class _Prepared(Model):
@@ -57,13 +57,20 @@ async def draft(
         sent_schema=order.sent_schema,
         once=once,
     )
-    if (offer := prepared.offer) is None:
+    if prepared.offer is None:
         return None
+    return await draft_from(prepared.offer, order, checker, session.workspace_id)
+
+
+async def draft_from(
+    offer: Offer, order: Order, checker: SchemaChecker, workspace_id: str | None
+) -> Draft:
+    """Checks an order against its offer, within that workspace's share of the checkers."""
     data: dict[str, JsonValue] = {"offer": offer.name, "result_schema": offer.result_schema}
     if (form := offer.input_schema) is None:
         _check_free_text(order)
     else:
-        await _check_form(session, checker, order, form, offer.notes_max or 0)
+        await _check_form(checker, workspace_id, order, form, offer.notes_max or 0)
         data |= {"input_schema": form, "input": order.input}
     return Draft(
         brief=Brief(
@@ -88,7 +95,7 @@ def _check_free_text(order: Order) -> None:
 
 
 async def _check_form(
-    session: Session, checker: SchemaChecker, order: Order, form: Schema, notes_max: int
+    checker: SchemaChecker, workspace_id: str | None, order: Order, form: Schema, notes_max: int
 ) -> None:
     if order.input is None:
         message = "This offer has a form. Send `input` that matches its input_schema."
@@ -104,7 +111,7 @@ async def _check_form(
         raise Refusal(
             Code.INVALID_INPUT, f"A form's input has at most {_LONGEST_INPUT} characters."
         )
-    verdict = await checker.check_result(form, order.input, session.workspace_id)
+    verdict = await checker.check_result(form, order.input, workspace_id)
     if verdict.errors:
         raise Refusal(
             Code.INVALID_INPUT,

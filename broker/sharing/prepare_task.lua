@@ -11,4 +11,4 @@ if args.sent_schema then
   refuse('result_schema_forbidden', "A shared agent's offer has its own result_schema. Leave yours out.")
 end
 if not args.offer then refuse('offer_required', 'Name an `offer` from get_agent_card.') end
-return { offer = shares.granted_offer((shares.reach(args.address)), args.offer) }
+return { offer = shares.granted_offer(shares.reach(args.address), args.offer) }

@@ -87,7 +87,7 @@ async def issue(
         fields=terms.model_dump(exclude_none=True) | {"prefix": key.secret[:_PREFIX_LENGTH]},
         once=Once.of(idempotency_key, kind, agent.lower(), offers, terms, seconds),
     )
-    return issued.ticket.model_copy(update={"secret": None if issued.repeated else key.secret})
+    return issued.ticket.model_copy(update={"secret": key.unless(issued.repeated)})
 
 
 async def list_usable(session: Session, kind: KeyKind) -> list[Ticket]:
@@ -130,8 +130,8 @@ async def redeem_as_newcomer(
         auth_json=auth and auth.model_dump_json(),
         once=Once.of(idempotency_key, profile, label, delivery),
     )
-    secrets = {} if newcomer.repeated else {"secret": key.secret, "claim_secret": claim.secret}
-    return newcomer.model_copy(update=secrets)
+    secret, claim_secret = key.unless(newcomer.repeated), claim.unless(newcomer.repeated)
+    return newcomer.model_copy(update={"secret": secret, "claim_secret": claim_secret})
 
 
 async def claim_workspace(session: Session, claim: Key, owner_key: Key) -> Workspace:

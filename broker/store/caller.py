@@ -1,6 +1,7 @@
 """What a call carries besides its arguments: a key, and perhaps an idempotency key."""
 
 import hashlib
+import hmac
 import secrets
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,9 +17,11 @@ class KeyKind(StrEnum):
     AGENT = "agent"
     WATCHER = "watcher"
     JOIN_CODE = "join_code"
-    # These three are handed in as arguments, and authenticate nobody.
+    SIGN_IN = "sign_in"
+    # These are handed in as arguments, and authenticate nobody.
     INVITE = "invite"
     CUSTOMER_LINK = "customer_link"
+    RECEIPT = "receipt"
     CLAIM = "claim"
 
 
@@ -27,8 +30,10 @@ _PREFIXES = {
     KeyKind.AGENT: "bpk_",
     KeyKind.WATCHER: "bpw_",
     KeyKind.JOIN_CODE: "bpj_",
+    KeyKind.SIGN_IN: "bps_",
     KeyKind.INVITE: "bpi_",
     KeyKind.CUSTOMER_LINK: "bpl_",
+    KeyKind.RECEIPT: "bpr_",
     KeyKind.CLAIM: "bpc_",
 }
 _KINDS = {prefix: kind for kind, prefix in _PREFIXES.items()}
@@ -43,6 +48,17 @@ class Key:
     @classmethod
     def new(cls, kind: KeyKind) -> "Key":
         return cls(_PREFIXES[kind] + secrets.token_urlsafe(32))
+
+    def derived(self, kind: KeyKind, purpose: str) -> "Key":
+        return Key(_PREFIXES[kind] + self.sign(purpose))
+
+    def sign(self, text: str) -> str:
+        """What only this key's holder can work out, and which tells nothing of the key."""
+        return hmac.digest(self.secret.encode(), text.encode(), "sha256").hex()
+
+    def unless(self, repeated: bool) -> str | None:
+        """A secret is shown once. A repeated call stored none, so it has none to show."""
+        return None if repeated else self.secret
 
     @property
     def kind(self) -> KeyKind:

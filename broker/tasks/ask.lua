@@ -1,13 +1,17 @@
 #!lua
 -- Puts the assignee's question to the task's sender. It counts as a send.
 --   args: ref, question, once?
---   refuses: not_found, forbidden, task_closed, plan_limit, agent_not_found, and what a send refuses
+--   refuses: not_found, forbidden, task_closed, plan_limit, agent_not_found, invalid_recipient,
+--            and what a send refuses
 
 local first_id = once.recall()
 if first_id then return tasks.view(tasks.get(first_id)) end
 
 local task = tasks.assigned_to_me(args.ref)
 if not task.share_id then plans.check_task() end
+if not task.from_id then
+  refuse('invalid_recipient', 'A customer cannot be asked. Complete the task, or fail it and say what is missing.')
+end
 local sender = agents.get(task.from_id)
 if sender.revoked_at then
   refuse('agent_not_found', 'Its sender was archived, so nobody would answer. Complete or fail the task.')

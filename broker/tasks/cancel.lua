@@ -10,6 +10,6 @@ end
 tasks.check_unfinished(task)
 
 -- A guest sends only what the offer takes, so its reason stays behind.
-local by_guest = task.share_id and workspace.id == task.workspace_id
+local by_guest = task.host_id and workspace.id == task.workspace_id
 task_events.fail(task, me, by_guest and 'cancelled' or args.reason)
 return tasks.view(task)

@@ -89,7 +89,8 @@ class TaskHeading(Model):
     name: str
     title: str
     status: TaskStatus
-    from_id: str
+    # None on a customer's order.
+    from_id: str | None = None
     from_name: str
     to_id: str | None = None
     to_name: str | None = None
@@ -106,11 +107,11 @@ class TaskHeading(Model):
 
     @property
     def to_address(self) -> str | None:
-        return self.to_name if self.untrusted else None
+        return self.to_name if self.untrusted and self.from_id else None
 
     @property
     def from_workspace_handle(self) -> str | None:
-        return self.from_name[1:].partition("/")[0] if self.untrusted else None
+        return self.from_name[1:].partition("/")[0] if self.to_address else None
 
 
 class Task(TaskHeading):

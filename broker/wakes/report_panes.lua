@@ -10,10 +10,10 @@ for _, seen in ipairs(args.seen) do
   end
 end
 
-local live = map(read('ZRANGE', keys.agents(workspace.id), 0, -1), agents.get)
+local paned = map(read('ZRANGE', keys.paned(workspace.id), 0, -1), agents.get)
 return {
   workspace_id = workspace.id,
-  panes = map(live, function(agent)
+  panes = map(paned, function(agent)
     return watchers.may_serve(agent) and merged(agent.delivery, { agent_id = agent.id }) or nil
   end),
 }

@@ -15,7 +15,7 @@ def tick(broker):
 
     def tick(seconds):
         broker.advance(seconds)
-        leased = broker.run(due.lease(broker.session, 1000, 0))
+        leased = broker.run(due.lease(broker.session, "test", 1000, 0))
         broker.run(timers.fire(broker.session, leased.get("checkin", [])))
 
     return tick
@@ -169,7 +169,7 @@ ENDINGS = {
 def test_it_never_fires_after_its_task_ends(broker, alice, bob, ending):
     task, checkin = supervise(alice, bob, deadline=650)
     broker.advance(601)
-    already_leased = broker.run(due.lease(broker.session, 10, 0))["checkin"]
+    already_leased = broker.run(due.lease(broker.session, "test", 10, 0))["checkin"]
     ENDINGS[ending](alice, bob, task)
     broker.advance(50 if ending == "overdue" else 0)
     with broker.refuses(409, "checkin_terminal"):

@@ -19,6 +19,7 @@ RECORDS |= {
 # These cannot be worked out from the records.
 UNCHECKED = {"format", "clock", "workspace-names", "catalog", "issued", "once", "due", "facts"}
 UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count", "share-uses", "cut-off"}
+UNCHECKED |= {"workers", "traffic"}
 
 
 def audit(dump):
@@ -57,7 +58,11 @@ def audit(dump):
 def _index_agents(records):
     for id, agent in records["agent"].items():
         workspace = agent["workspace_id"]
-        if "revoked_at" not in agent:
+        if "revoked_at" in agent:
+            yield f"archived:{workspace}", id, agent["revoked_at"]
+        else:
+            if agent.get("delivery", {}).get("mode") == "local":
+                yield f"paned:{workspace}", id, agent["created_at"]
             yield f"agents:{workspace}", id, agent["created_at"]
             if "name" in agent:
                 yield f"agent-names:{workspace}", agent["name"].lower(), id
@@ -74,6 +79,9 @@ def _index_messages(records):
             yield f"{'notes' if message['kind'] == 'progress' else 'inbox'}:{to}", seq, id
         if state != "retracted" and "sent_seq" in message:
             yield f"outbox:{message['from_id']}", message["sent_seq"], id
+        if state != "retracted" and message["thread_id"] != id:
+            thread = f"{message['workspace_id']}:{message['thread_id']}"
+            yield f"replies:{thread}", id, message["created_at"]
         if state == "dead":
             yield f"dead:{message['workspace_id']}", id, message["ended_at"]
         elif state in ("pending", "claimed"):
@@ -115,6 +123,7 @@ def _index_requests(records):
         if request["status"] == "pending":
             yield f"requests-owed:{request['to_id']}", id, request["created_at"]
             yield f"requests-awaited:{request['from_id']}", id, request["created_at"]
+            yield f"open-requests:{request['workspace_id']}", id, request["created_at"]
             if "waiting_until" in request:
                 until = min(request["waiting_until"] + 10_000, request["deadline_at"])
                 yield f"waits:{request['from_id']}", id, until
@@ -134,6 +143,8 @@ def _index_wakes(records):
         records["wake"]
     )
     for id, wake in records["wake"].items():
+        if "held" in wake:
+            yield f"held-wakes:{wake['workspace_id']}", id, wake["created_at"]
         if wake["mode"] == "local":
             yield (
                 f"local-wakes:{wake['workspace_id']}:{wake.get('machine', '')}",
@@ -145,7 +156,7 @@ def _index_wakes(records):
 def _index_tasks(records):
     for id, task in records["task"].items():
         workspace, status, assignee = task["workspace_id"], task["status"], task.get("to_id")
-        sides = [(workspace, task["from_id"], "sent", task["number"])]
+        sides = [(workspace, task.get("from_id"), "sent", task["number"])]
         if assignee:
             host_number = task.get("host_number", task["number"])
             sides.append((task.get("host_id", workspace), assignee, "received", host_number))
@@ -153,7 +164,10 @@ def _index_tasks(records):
             for name in (task["name"], f"#{id[:8]}"):
                 yield f"task-name:{side}:{name}", id, number
             yield f"tasks:{side}:any:{status}", id, number
-            yield f"tasks:{agent}:{role}:{status}", id, number
+            if agent:
+                yield f"tasks:{agent}:{role}:{status}", id, number
+            if "deadline_at" in task and ("overdue" in task or "completed_at" not in task):
+                yield f"deadlines:{side}", id, task["deadline_at"]
         if "share_id" in task and "completed_at" not in task:
             for scope in (task["share_id"], assignee):
                 yield f"guest-tasks:{scope}", id, task["created_at"]
@@ -180,9 +194,11 @@ def _index_sharing(records):
     for id, share in records["share"].items():
         for index in ("shares",) if share["status"] == "revoked" else ("shares", "live-shares"):
             yield f"{index}:{share['agent_id']}", id, share["number"]
+        if share["status"] == "pending":
+            yield f"pending-shares:{share['workspace_id']}", id, share["updated_at"]
     for id, ticket in records["ticket"].items():
         ended = "revoked_at" in ticket or ticket["uses"] == ticket.get("max_uses")
-        for scope in () if ended or ticket["kind"] == "claim" else ("workspace_id", "agent_id"):
+        for scope in () if ended or "agent_id" not in ticket else ("workspace_id", "agent_id"):
             yield f"tickets:{ticket[scope]}:{ticket['kind']}", id, ticket.get("expires_at", inf)
 
 

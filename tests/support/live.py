@@ -126,7 +126,7 @@ class LiveBroker:
             key.removeprefix(self.key("")): readers[kind](key)
             for kind in readers
             for key in self.redis.scan_iter(self.key("*"), count=5000, _type=kind)
-            if not key.startswith((self.key("jobs"), self.key("attempts")))
+            if not key.startswith(tuple(map(self.key, ("jobs", "attempts", "workers"))))
         }
 
     @contextmanager

@@ -35,8 +35,8 @@ def test_leases_lapse_though_their_holder_never_returns(broker, alice, bob):
 def test_rows_taken_by_a_killed_worker_are_taken_over(broker, alice, bob):
     request = alice.ask(bob)
     broker.advance(301)
-    assert broker.run(due.lease(broker.session, 10, 0)) == {"deadline": [request]}
-    assert broker.run(due.lease(broker.session, 10, 0)) == {}
+    assert broker.run(due.lease(broker.session, "test", 10, 0)) == {"deadline": [request]}
+    assert broker.run(due.lease(broker.session, "test", 10, 0)) == {}
     broker.start_worker()
     broker.advance(15)
     assert alice.news(wait_seconds=20)[0]["query_id"] == request

@@ -10,6 +10,13 @@ function credentials.issue(digest, fields)
   return credentials.create(merged(fields, { id = as_uuid(digest), digest = digest, created_at = now }))
 end
 
+-- A sign-in link or a browser's session: it stands for the owner key, for a while.
+function credentials.lend(digest, kind, lifetime_ms)
+  return credentials.issue(digest, {
+    kind = kind, workspace_id = workspace.id, lent_by = workspace.credential_id, forget_at = now + lifetime_ms,
+  })
+end
+
 local function reject(why)
   refuse('unauthorized', why .. " Ask the workspace's owner for a new one.")
 end
@@ -46,6 +53,9 @@ function credentials.authenticate()
   end
   workspace = workspaces.get(credential.workspace_id)
   if credential.kind == 'join_code' then check_join_code() end
+  if credential.lent_by and (credential.lent_by ~= workspace.credential_id or credential.forget_at <= now) then
+    reject('This sign-in has ended.')
+  end
   check_claims()
 end
 

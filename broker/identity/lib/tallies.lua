@@ -10,3 +10,8 @@ function tallies.next_seq(agent_id)
   local tally = tallies.get(agent_id)
   return tallies.update(tally, { seq = tally.seq + 1 }).seq
 end
+
+function tallies.count_returned(agent_id)
+  local tally = tallies.get(agent_id)
+  tallies.update(tally, { returned = (tally.returned or 0) + 1 })
+end

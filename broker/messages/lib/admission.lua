@@ -23,6 +23,11 @@ local function check_allowed(recipient)
   end
 end
 
+function admission.check_room(recipient)
+  check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
+    select(2, agents.labels_between(me, recipient)) .. ' has too much unread mail; try again when it has read some.')
+end
+
 -- `invited_by` is the id of a recipient whose `allow_from` does not apply, because it asked for this.
 function admission.check(recipients, invited_by)
   for _, recipient in ipairs(recipients) do
@@ -30,8 +35,7 @@ function admission.check(recipients, invited_by)
       refuse('invalid_recipient', 'You cannot send to yourself. Name another agent.')
     end
     if recipient.id ~= invited_by then check_allowed(recipient) end
-    check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
-      select(2, agents.labels_between(me, recipient)) .. ' has too much unread mail; try again when it has read some.')
+    admission.check_room(recipient)
   end
   if #recipients > 0 then admission.check_rate(#recipients) end
 end

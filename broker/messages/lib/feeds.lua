@@ -21,8 +21,10 @@ local function message_of(entry)
   return messages.get(entry[2][2])
 end
 
-function feeds.newest(stream_of, agent_id, count)
-  return map(read('XREVRANGE', stream_of(agent_id), '+', '-', 'COUNT', count), message_of)
+-- Up to `count` messages, newest first, from the end or from before a seq.
+function feeds.newest(stream_of, agent_id, count, before)
+  local last = before and ('%d'):format(math.max(before - 1, 0)) or '+'
+  return map(read('XREVRANGE', stream_of(agent_id), last, '-', 'COUNT', count), message_of)
 end
 
 -- Up to `count` messages after `seq`, oldest first.

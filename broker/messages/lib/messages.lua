@@ -36,6 +36,10 @@ end
 local function places(message)
   local at = {}
   if message.thread_place then at[keys.thread(message.task_id)] = message.thread_place end
+  -- A thread's first message is found by its id, so a plain send pays nothing for this.
+  if message.thread_id ~= message.id and message.state ~= 'retracted' then
+    at[keys.replies(message.workspace_id .. ':' .. message.thread_id)] = message.created_at
+  end
   if messages.is_open(message) then
     add_open_places(at, message)
   elseif message.state == 'dead' then
@@ -95,6 +99,8 @@ function messages.deliver(from, to, fields, wake_at)
   message = stored.create(message)
   contents.hold(message.content_id)
   count_receipt(message, 1)
+  traffic.count(to.workspace_id)
+  if to.revoked_at then tallies.count_returned(to.id) end
   hints.send(to.id)
   if message.expires_at then inboxes.settle_by(to.id, message.expires_at) end
   if message.wake then wakes.on_message(to, message, wake_at) end
@@ -132,6 +138,7 @@ function messages.finish(message, state)
     acked_at = state == 'acked' and now,
     lease_expires_at = false,
   })
+  if state == 'returned' then tallies.count_returned(message.to_id) end
   if had_its_turn then turns.pass_on(agents.get(message.to_id)) end
   if message.kind == 'request' then pushes.close(message.id) end
   if state == 'acked' and message.ack_requested and not message.answered_at then

@@ -7,6 +7,7 @@ records.define(requests, keys.request, function(request)
   return {
     [keys.requests_owed(request.to_id)] = request.created_at,
     [keys.requests_awaited(request.from_id)] = request.created_at,
+    [keys.open_requests(request.workspace_id)] = request.created_at,
     [keys.waits(request.from_id)] = deadlocks.counts_until(request),
   }
 end)
@@ -34,6 +35,7 @@ function requests.open(recipient, content, deadline_ms, wait_ms, fields)
   if pushes.is_for(recipient.delivery) then pushes.open(recipient, message) end
   return requests.create({
     id = id,
+    workspace_id = workspace.id,
     from_id = me.id,
     to_id = recipient.id,
     to_name = message.to_name,

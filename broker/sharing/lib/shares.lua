@@ -4,6 +4,7 @@ records.define(shares, keys.share, function(share)
   return {
     [keys.shares(share.agent_id)] = share.number,
     [keys.live_shares(share.agent_id)] = share.status ~= 'revoked' and share.number or nil,
+    [keys.pending_shares(share.workspace_id)] = share.status == 'pending' and share.updated_at or nil,
   }
 end)
 
@@ -59,6 +60,7 @@ end
 -- As its host sees it.
 function shares.view(share)
   return merged(share, {
+    agent_name = agents.label(agents.get(share.agent_id)),
     guest_handle = workspaces.get(share.guest_workspace_id).handle,
     offers = offers.brief_list(share.offer_ids),
   })
@@ -91,7 +93,7 @@ function shares.reach(address)
   end
   if share.status == 'pending' then refuse('share_pending', 'Its owner has yet to approve your access.') end
   if share.status == 'revoked' then refuse('share_revoked', 'Its owner has revoked your access.') end
-  return share, agent
+  return share
 end
 
 function shares.granted_offer(share, name)
@@ -109,14 +111,14 @@ local function check_daily_cap(share)
 end
 
 -- Refuses, or gives what a guest task is made from. Its form was checked against `wanted.revision`.
-function shares.admit(address, wanted)
-  local share, agent = shares.reach(address)
+-- A customer link serves as `share` too.
+function shares.admit(share, wanted)
   local offer = shares.granted_offer(share, wanted.name)
   if offer.revision ~= wanted.revision then
-    refuse('offer_changed', 'The offer changed just now. Read it again with get_agent_card, and repeat the call.')
+    refuse('offer_changed', 'The offer changed just now. Read it again, and repeat the order.')
   end
   check_daily_cap(share)
-  return { share = share, agent = agent, offer = offer }
+  return { share = share, agent = agents.get(share.agent_id), offer = offer }
 end
 
 function shares.count_task(admitted, task)

@@ -1,5 +1,5 @@
--- A ticket is a secret that is handed in, not called with: an invite, a customer link, or the claim
--- on a guest's workspace. As with a key, its id comes from its digest.
+-- A ticket is a secret that is handed in, not called with: an invite, a customer link, an order's
+-- receipt, or the claim on a guest's workspace. As with a key, its id comes from its digest.
 
 records.define(tickets, keys.ticket, function(ticket)
   local usable = ticket.agent_id and not ticket.revoked_at and ticket.uses ~= ticket.max_uses
@@ -35,6 +35,16 @@ end
 
 function tickets.find_invite(digest)
   return tickets.shown(digest, 'invite') or refuse('invite_not_found', 'No invite has that token. Check it for typos.')
+end
+
+-- A wrong, ended and unshared link look alike.
+function tickets.find_link(digest)
+  local link = tickets.shown(digest, 'customer_link')
+  local agent = link and agents.get(link.agent_id)
+  if not link or link.revoked_at or (link.expires_at or math.huge) <= now or agent.revoked_at or not agent.shared then
+    refuse('not_found', 'This link is wrong or no longer works. Ask whoever gave it to you for a new one.')
+  end
+  return link
 end
 
 -- Refuses, or gives the agent that the invite can still be redeemed for.

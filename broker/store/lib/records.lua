@@ -83,5 +83,9 @@ function records.newest(kind, lists, before, count)
 end
 
 function records.flush()
-  for key, record in pairs(changed) do write('SET', key, cjson.encode(record)) end
+  for key, record in pairs(changed) do
+    write('SET', key, cjson.encode(record))
+    -- Only for records that no sorted set lists.
+    if record.forget_at then write('PEXPIRE', key, record.forget_at - now) end
+  end
 end

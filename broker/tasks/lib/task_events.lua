@@ -23,7 +23,8 @@ local function open_request(task)
 end
 
 function task_events.assign(task)
-  tasks.update(task, { assignment_id = tell(task.to_id, me, item(task, 'assigned', task.brief_id)).id })
+  local assignment = item(task, 'assigned', task.brief_id, { from_name = task.from_name })
+  tasks.update(task, { assignment_id = tell(task.to_id, me, assignment).id })
 end
 
 function task_events.claim(task)

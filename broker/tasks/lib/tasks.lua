@@ -1,5 +1,6 @@
 -- A task is open, needs_info, done or failed. Its brief, question and outcome are contents, shared
--- with the messages that announce them. Only board tasks can lack an assignee.
+-- with the messages that announce them. Only board tasks can lack an assignee, and only a customer's
+-- order a sender.
 
 function tasks.is_finished(status)
   return status == 'done' or status == 'failed'
@@ -27,7 +28,8 @@ local function add_side(at, task, workspace_id, agent_id, role, number)
     at[keys.task_name(workspace_id .. ':' .. name)] = number
   end
   at[keys.tasks(workspace_id .. ':any:' .. task.status)] = number
-  at[keys.tasks(agent_id .. ':' .. role .. ':' .. task.status)] = number
+  if agent_id then at[keys.tasks(agent_id .. ':' .. role .. ':' .. task.status)] = number end
+  if task.overdue or not tasks.is_finished(task.status) then at[keys.deadlines(workspace_id)] = task.deadline_at end
 end
 
 records.define(tasks, keys.task, function(task)
@@ -121,13 +123,14 @@ function tasks.check_draft(draft)
   end
 end
 
--- `share` is the grant under which a guest gives it.
+-- `share` is the grant under which a guest gives it, or the link through which a customer does.
 function tasks.open(draft, assignee, share)
   local from_name, to_name = agents.labels_between(me, assignee)
+  local host_id = me and share and share.workspace_id
   local id, number, brief_id = new_id(), next_number(workspace.id), contents.create(draft.brief)
   local deadline_at = draft.deadline_ms and now + draft.deadline_ms
   contents.hold(brief_id)
-  plans.count_task()
+  if me then plans.count_task() end
   if deadline_at then due.set('task-deadline', id, deadline_at) end
   return tasks.create({
     id = id,
@@ -138,13 +141,13 @@ function tasks.open(draft, assignee, share)
     title = draft.brief.subject,
     brief_id = brief_id,
     on_board = draft.on_board,
-    from_id = me.id,
-    from_name = from_name,
+    from_id = me and me.id,
+    from_name = from_name or 'customer:' .. share.prefix,
     to_id = assignee and assignee.id,
     to_name = to_name,
     share_id = share and share.id,
-    host_id = share and share.workspace_id,
-    host_number = share and next_number(share.workspace_id),
+    host_id = host_id,
+    host_number = host_id and next_number(host_id),
     status = 'open',
     thread_length = 0,
     created_at = now,
@@ -155,6 +158,7 @@ end
 
 function tasks.settle(task)
   local reason = doom(task)
+  if reason == 'overdue' then tasks.update(task, { overdue = true }) end
   if reason then task_events.fail(task, nil, reason) end
   return task
 end

@@ -2,8 +2,10 @@
 -- still needed is decided only when it is taken, so mail that was read meanwhile wakes nobody.
 
 records.define(wakes, keys.wake, function(wake)
-  if wake.mode ~= 'local' then return {} end
-  return { [keys.local_wakes(wake.workspace_id .. ':' .. (wake.machine or ''))] = wake.due_at }
+  return {
+    [keys.local_wakes(wake.workspace_id .. ':' .. (wake.machine or ''))] = wake.mode == 'local' and wake.due_at or nil,
+    [keys.held_wakes(wake.workspace_id)] = wake.held and wake.created_at,
+  }
 end)
 
 local BACKOFF_SECONDS = { 2, 10, 30, 120, 600, 1800, 3600 }
@@ -142,14 +144,14 @@ function wakes.failed(wake, failure)
     { held = 'failed', attempts = wake.attempts + 1, not_before = not_before })
 end
 
--- The facts that say why an agent has not been woken.
-function wakes.outlook(message)
-  local agent, bell = agents.get(message.to_id), bells.get(message.to_id)
+-- The facts that say why an agent has not been woken, for one message or at all.
+function wakes.outlook(agent_id, message)
+  local agent, bell = agents.get(agent_id), bells.get(agent_id)
   local wake = wakes.pending(agent.id)
   return {
     mode = agent.delivery and agent.delivery.mode,
     watcher_online = watchers.view(agent).watcher_online,
-    muted = message.seq <= bell.muted_seq,
+    muted = message ~= nil and message.seq <= bell.muted_seq,
     failure = bell.failure,
     due_at = wake and wake.due_at,
     held = wake and wake.held,

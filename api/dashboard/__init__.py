@@ -1,0 +1,5 @@
+"""The owner's pages."""
+
+from starlette.routing import BaseRoute
+
+ROUTES: list[BaseRoute] = []

@@ -1,0 +1,1 @@
+"""A workspace as its owner sees it. Looking changes nothing that an agent can see."""

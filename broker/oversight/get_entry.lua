@@ -1,0 +1,6 @@
+#!lua flags=no-writes
+-- One agent, archived or not.
+--   args: agent
+--   refuses: agent_not_found
+
+return roster.entry(roster.find(args.agent))

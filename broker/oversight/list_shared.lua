@@ -1,0 +1,9 @@
+#!lua flags=no-writes
+-- The shared agents, with their offers.
+
+return {
+  agents = map(records.first(agents, keys.shared_agents(workspace.id), BATCH), function(agent)
+    local names = map(offers.of(agent), function(offer) return offer.name end)
+    return { id = agent.id, name = agent.name, address = agents.public_label(agent), offers = names }
+  end),
+}

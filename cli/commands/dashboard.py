@@ -1,0 +1,5 @@
+"""Opening the dashboard."""
+
+import typer
+
+app = typer.Typer()
