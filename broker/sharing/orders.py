@@ -35,7 +35,7 @@ async def menu(session: Session, link: Key) -> Menu:
 async def place(
     session: Session, checker: SchemaChecker, link: Key, order: guests.Order, form_id: str
 ) -> Key:
-    """Gives the receipt. It follows from the form and its content, so a double click orders once."""
+    """Gives the receipt. The form and its content fix that, so a double click orders once."""
     offered = await menu(session, link)
     draft = await guests.draft_from(
         offered.offer(order.offer), order, checker, offered.workspace_id
