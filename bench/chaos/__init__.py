@@ -1,0 +1,1 @@
+"""Breaks a real deployment under load, and checks that it kept its promise."""

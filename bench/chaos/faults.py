@@ -1,0 +1,85 @@
+"""The faults. Each has healed by the time that it returns."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from random import Random
+from signal import SIGKILL, SIGTERM, Signals
+
+from bench.chaos.deployment import Deployment, start_all
+from bench.chaos.processes import Process
+
+Fault = Callable[[Deployment, Random], Awaitable[None]]
+
+_JOB_QUEUE = "bellpull:jobs"
+
+
+async def _restart(process: Process, how: Signals, dice: Random) -> None:
+    await process.stop(how)
+    await asyncio.sleep(dice.uniform(0, 0.3))
+    await process.start()
+
+
+async def _stop_api(how: Signals, deployment: Deployment, dice: Random) -> None:
+    await _restart(dice.choice(deployment.broker.apis), how, dice)
+
+
+async def _stop_worker(how: Signals, deployment: Deployment, dice: Random) -> None:
+    await _restart(dice.choice(deployment.broker.workers), how, dice)
+
+
+async def _stop_store(how: Signals, deployment: Deployment, dice: Random) -> None:
+    await _restart(deployment.store, how, dice)
+
+
+async def _kill_everything(deployment: Deployment, _: Random) -> None:
+    await asyncio.gather(*(part.stop() for part in (deployment.store, *deployment.broker.parts)))
+    await deployment.store.start()
+    await start_all(deployment.broker.parts)
+
+
+async def _lose_replies(deployment: Deployment, dice: Random) -> None:
+    await deployment.relay.lose_replies(dice.randint(10, 30))
+
+
+async def _sever_connections(deployment: Deployment, _: Random) -> None:
+    deployment.relay.sever()
+
+
+async def _flush_scripts(deployment: Deployment, _: Random) -> None:
+    async with deployment.redis() as redis:
+        await redis.execute_command("SCRIPT", "FLUSH")
+        await redis.execute_command("FUNCTION", "FLUSH")
+
+
+async def _delete_jobs(deployment: Deployment, _: Random) -> None:
+    async with deployment.redis() as redis:
+        # Jobs are brief, so this lies in wait for one.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(3):
+                while not await redis.exists(_JOB_QUEUE):
+                    pass
+        await redis.delete(_JOB_QUEUE)
+        await redis.delete(_JOB_QUEUE, *await redis.keys("arq:*"))
+
+
+FAULTS: dict[str, Fault] = {
+    "kill an API": partial(_stop_api, SIGKILL),
+    "kill a worker": partial(_stop_worker, SIGKILL),
+    "kill the store": partial(_stop_store, SIGKILL),
+    "kill everything": _kill_everything,
+    "terminate an API": partial(_stop_api, SIGTERM),
+    "terminate a worker": partial(_stop_worker, SIGTERM),
+    "terminate the store": partial(_stop_store, SIGTERM),
+    "lose replies after commits": _lose_replies,
+    "sever every store connection": _sever_connections,
+    "flush scripts and functions": _flush_scripts,
+    "delete arq's keys": _delete_jobs,
+}
+
+
+def dealt(dice: Random) -> Iterator[str]:
+    """As from a deck of cards, so that even a short run has every kind."""
+    while True:
+        yield from dice.sample(list(FAULTS), len(FAULTS))

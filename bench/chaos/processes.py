@@ -1,0 +1,75 @@
+"""Child processes that can be killed and started again."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+_POLL_SECONDS = 0.02
+_PATIENCE_SECONDS = 60
+
+
+class Process:
+    """It is ready once it has printed `ready`. Every one of its lives appends to the same log."""
+
+    def __init__(
+        self, log: Path, command: Sequence[str], ready: str, settings: Mapping[str, str] = {}
+    ) -> None:
+        self.name = log.stem
+        self._log, self._command, self._ready = log, command, re.compile(ready)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("BELLPULL_")}
+        self._environment = inherited | dict(settings)
+        self._child: subprocess.Popen[bytes] | None = None
+        # What matched `ready`, for as long as that life lasts.
+        self.greeting: str | None = None
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    async def start(self) -> None:
+        offset = self._spawn()
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            while True:
+                was_alive = self.is_alive
+                said = self._log.read_bytes()[offset:].decode(errors="replace")
+                if found := self._ready.search(said):
+                    self.greeting = found[0]
+                    return
+                if not was_alive:
+                    raise RuntimeError(f"{self.name} did not start:\n{said}")
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
+        if self._child:
+            self._child.send_signal(how)
+            await asyncio.to_thread(self._child.wait, _PATIENCE_SECONDS)
+        self.greeting = None
+
+    def _spawn(self) -> int:
+        with self._log.open("ab") as output:
+            offset = output.tell()
+            self._child = subprocess.Popen(
+                self._command,
+                cwd=self._log.parent,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        return offset
+
+
+def bellpull(log: Path, arguments: str, ready: str, settings: Mapping[str, str]) -> Process:
+    program = str(Path(sys.executable).with_name("bellpull"))
+    return Process(log, [program, *arguments.split()], ready, settings)
+
+
+def durable_store(log: Path, program: Path, *options: str) -> Process:
+    durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
+    own_files = ["--appenddirname", f"{log.stem}-aof", "--dbfilename", f"{log.stem}.rdb"]
+    return Process(log, [str(program), *durable, *own_files, *options], "(?i)ready to accept")

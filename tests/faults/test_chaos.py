@@ -1,0 +1,96 @@
+"""A short `make chaos`, and the proof that it can fail."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from support.copies import ROOT, patched_copy
+
+pytestmark = pytest.mark.timeout(400)
+
+# What each bug must be reported as.
+PLANTED = {
+    # The second recipient of a send gets nothing.
+    "lost": (
+        "broker/messages/send.lua",
+        "\nreturn sending",
+        "\nrecipients[2] = nil\nreturn sending",
+    ),
+    # Idempotency keys are forgotten.
+    "doubled": ("broker/messages/send.lua", "once.recall()", "nil"),
+    # The known recipient gets a send that an unknown one has refused.
+    "refused but stored": (
+        "api/operations/messages.py",
+        "    sent = await sending.send(",
+        "    if 'nobody' in args.to:\n"
+        "        await sending.send(call, args.to[:1], draft, None)\n"
+        "    sent = await sending.send(",
+    ),
+    # Leases lapse early.
+    "overlapping leases": ("broker/mailbox/lib/inboxes.lua", "'-inf', now,", "'-inf', now + 1500,"),
+    # A request's failure becomes its answer.
+    "wrong request outcomes": (
+        "broker/requests/answer.lua",
+        "request, args.outcome",
+        "request, 'completed'",
+    ),
+    # A task's failure becomes its success.
+    "wrong task outcomes": (
+        "broker/tasks/fail.lua",
+        "fail(task, me, args.reason)",
+        "complete(task)",
+    ),
+    # Each firing pings twice.
+    "misfired checkins": (
+        "checkins/fire.lua",
+        "pings.send(checkin)",
+        "pings.send(checkin) pings.send(checkin)",
+    ),
+}
+
+
+@pytest.fixture
+def chaos(tmp_path_factory):
+    """Gives the exit code, each line of the summary as the counts that are not 0, and the text."""
+    groups = []
+
+    def run(*arguments, **env):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "bench.chaos", *arguments],
+            cwd=ROOT,
+            env=os.environ | env | {"TMPDIR": str(tmp_path_factory.mktemp("c"))},
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        groups.append(process.pid)
+        text = process.communicate()[0]
+        summary = {
+            title: set(re.findall(r"(?:^|, )([^,]+) [1-9][\d,]*?(?=, |$)", counts))
+            for title, counts in re.findall(r"(?m)^ *[\d,]+ ([a-z ]+): (.*)", text)
+        }
+        return process.returncode, summary, text
+
+    yield run
+    for group in groups:
+        with suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
+
+
+def test_nothing_is_lost_or_doubled_under_every_kind_of_fault(chaos):
+    code, summary, text = chaos("--operations=1000", "--faults=11")
+    assert (code, summary["violations"]) == (0, set()), text
+    assert len(summary["faults"]) == 11
+    assert summary["calls"] == {"accepted", "refused", "unknown"}
+    assert {"mailbox_ack", "reply", "complete_task", "create_checkin"} < summary["by tool"]
+
+
+def test_each_planted_bug_is_found(chaos, tmp_path):
+    buggy = patched_copy(tmp_path, PLANTED.values())
+    code, summary, text = chaos("--operations=800", "--faults=0", PYTHONPATH=buggy)
+    assert (code, summary["violations"]) == (1, set(PLANTED)), text
