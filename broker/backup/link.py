@@ -1,0 +1,64 @@
+"""One connection to the store. Unlike a client, it never carries on over a new one."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from redis.asyncio.connection import AbstractConnection
+
+from bellpull.broker.settings import Settings
+from bellpull.broker.store.store import connection_pool
+
+Command = Sequence[str | bytes | int]
+
+FORMAT_KEY = b"format"
+# What the format key holds during a restore. No release reads that format, so none will start.
+RESTORING = 0
+# These tell of running processes, and the due set is the record of their work.
+_TRANSIENT = (b"jobs", b"workers")
+_SCAN_COUNT = 1000
+
+
+def is_data(name: bytes) -> bool:
+    return name != FORMAT_KEY and not name.startswith(_TRANSIENT)
+
+
+class Link:
+    """Keys' names come and go without the prefix."""
+
+    def __init__(self, connection: AbstractConnection, prefix: str) -> None:
+        self._connection = connection
+        self.db = connection.db
+        self.prefix = f"{prefix}:".encode()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: Settings) -> AsyncIterator["Link"]:
+        pool = connection_pool(settings)
+        try:
+            yield cls(await pool.get_connection(), settings.prefix)
+        finally:
+            await pool.disconnect()
+
+    async def send(self, *commands: Command) -> None:
+        packed = self._connection.pack_commands(commands)
+        await self._connection.send_packed_command(packed, check_health=False)
+
+    async def receive(self) -> Any:
+        return await self._connection.read_response()
+
+    async def call(self, *command: str | bytes | int) -> Any:
+        await self.send(command)
+        return await self.receive()
+
+    async def stored_format(self) -> int | None:
+        stored = await self.call("GET", self.prefix + FORMAT_KEY)
+        return None if stored is None else int(stored)
+
+    async def scan(self) -> AsyncIterator[list[bytes]]:
+        cursor = None
+        while cursor != b"0":
+            cursor, keys = await self.call(
+                "SCAN", cursor or 0, "MATCH", self.prefix + b"*", "COUNT", _SCAN_COUNT
+            )
+            yield [key.removeprefix(self.prefix) for key in keys]
