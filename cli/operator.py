@@ -1,7 +1,6 @@
 """The operator's jobs: those that need the store, and leave an owner's key file."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TypeVar
 
@@ -28,13 +27,22 @@ T = TypeVar("T")
 def run(job: Callable[[Session], Awaitable[T]]) -> T:
     """Runs a job against BELLPULL_REDIS_URL, or else this home's own store."""
 
+    async def in_session(settings: Settings) -> T:
+        async with Store.open(settings) as store:
+            return await job(Session(store))
+
+    return run_with_settings(in_session)
+
+
+def run_with_settings(job: Callable[[Settings], Awaitable[T]]) -> T:
+    """As `run`, for a job that connects by itself."""
+
     async def main(settings: Settings) -> T:
-        async with AsyncExitStack() as stack:
-            if not settings.redis_url:
-                embedded = EmbeddedStore(private_folder("data"))
-                await stack.enter_async_context(embedded.borrowed())
-                settings = settings.model_copy(update={"redis_url": embedded.url})
-            return await job(Session(await stack.enter_async_context(Store.open(settings))))
+        if settings.redis_url:
+            return await job(settings)
+        embedded = EmbeddedStore(private_folder("data"))
+        async with embedded.borrowed():
+            return await job(settings.model_copy(update={"redis_url": embedded.url}))
 
     return runtime.run(main)
 

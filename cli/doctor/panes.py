@@ -1,0 +1,72 @@
+"""Whether the agents in panes can be woken."""
+
+import os
+from collections.abc import Iterator
+
+from bellpull.broker.checkup.findings import Finding, fault, ok, warning
+from bellpull.client._home import home
+from bellpull.client._models import Model
+from bellpull.client._watcher_models import Delivery
+from bellpull.watcher.drivers import driver_for
+from bellpull.watcher.machine import machine_id
+from bellpull.watcher.obstacles import Deferred, Failed, Obstacle
+
+# The other obstacles pass by themselves.
+_LASTING = {
+    Obstacle.SHELL: "is not running in its pane",
+    Obstacle.NOT_HERE: "has a pane that is not on this machine",
+    Obstacle.AMBIGUOUS: "has a pane that the watcher cannot be sure of",
+}
+
+
+class Listed(Model):
+    id: str
+    name: str | None
+    # None unless it is in a pane.
+    watcher_online: bool | None = None
+
+
+class Agent(Listed):
+    delivery: Delivery
+
+    @property
+    def label(self) -> str:
+        return self.name or f"agent:{self.id}"
+
+
+def examine(agents: list[Agent]) -> Iterator[Finding]:
+    if watched := [agent.label for agent in agents if agent.watcher_online]:
+        yield ok("watchers", f"A watcher is online for {', '.join(watched)}.")
+    for agent in agents:
+        if not agent.watcher_online:
+            where = agent.delivery.machine or "the machine with its pane"
+            says = f"No watcher is online for {agent.label}, so it is not woken."
+            yield fault("watchers", says, f"Run `bellpull watch` on {where}.")
+    here = _this_machine()
+    yield from (_driver(agent) for agent in agents if agent.delivery.machine in (None, here))
+
+
+def _this_machine() -> str | None:
+    """Asking for the id would make one."""
+    has_id = os.environ.get("BELLPULL_MACHINE", "").strip() or (
+        (home() / "watchers" / "machine").is_symlink()
+    )
+    return machine_id() if has_id else None
+
+
+def _driver(agent: Agent) -> Finding:
+    name, driver = agent.label, agent.delivery.driver or ""
+    relaunch = f"Start it again with `bellpull launch {name} -- COMMAND`."
+    # A pane that names no machine may be one that another machine's watcher can reach.
+    broken = fault if agent.delivery.machine else warning
+    try:
+        driver_for(driver, agent.delivery.target or "").check()
+    except Failed as failure:
+        return broken("drivers", f"{driver} cannot look at {name}'s pane. {failure}", relaunch)
+    except Deferred as deferred:
+        if deferred.obstacle == Obstacle.UNAVAILABLE:
+            says = f"{name} needs {driver}, which is {deferred}."
+            return broken("drivers", says, f"Install or start {driver}, on the watcher's PATH.")
+        if deferred.obstacle in _LASTING:
+            return warning("drivers", f"{name} {_LASTING[deferred.obstacle]}.", relaunch)
+    return ok("drivers", f"{driver} finds {name} in its pane.")
