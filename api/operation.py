@@ -56,6 +56,8 @@ class Operation(Generic[In, Out]):
     handler: Callable[[Call, In], Awaitable[Out]]
     # It exists only where BELLPULL_GUESTS is on.
     needs_guests: bool = False
+    # False where a keyless call only looks, so that a page may keep asking.
+    counts_attempts: bool = True
 
     async def invoke(self, visit: Visit, arguments: Arguments) -> Out:
         """The handler's first script checks the key, so a good call costs one round trip."""
@@ -95,7 +97,7 @@ class Operation(Generic[In, Out]):
             raise Refusal(
                 Code.NOT_FOUND, "Invites are off here. The operator sets BELLPULL_GUESTS=1."
             )
-        if not self.callers:
+        if not self.callers and self.counts_attempts:
             await attempts.count(call, visit.address)
 
     def _forbidden(self, kind: KeyKind) -> Refusal:
@@ -120,7 +122,7 @@ AnyOperation = Operation[Any, Any]
 
 
 def operation(
-    callers: Set[KeyKind], needs_guests: bool = False
+    callers: Set[KeyKind], **options: bool
 ) -> Callable[[Callable[[Call, In], Awaitable[Out]]], Operation[In, Out]]:
     """Makes an operation of a handler: its name, docstring and annotations are the definition."""
 
@@ -128,7 +130,7 @@ def operation(
         _, input_model, output_model = get_type_hints(handler).values()
         description = " ".join((inspect.getdoc(handler) or "").split())
         return Operation(
-            handler.__name__, description, callers, input_model, output_model, handler, needs_guests
+            handler.__name__, description, callers, input_model, output_model, handler, **options
         )
 
     return define

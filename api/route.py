@@ -53,9 +53,7 @@ class Route:
         body = parse_object(await web.read_body(request))
         arguments = {self.body_as: body} if self.body_as else body
         if request.scope["query_string"]:
-            query = request.query_params
-            # A repeated parameter is a list.
-            arguments = {name: ",".join(query.getlist(name)) for name in query} | arguments
+            arguments = web.joined(web.fields_in(request.scope["query_string"])) | arguments
         for alias, name in self.aliases.items():
             if alias in arguments and name not in arguments:
                 arguments[name] = arguments.pop(alias)

@@ -1,7 +1,9 @@
 """HTTP plumbing that every face shares: keys, bodies and errors."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qs
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -43,6 +45,12 @@ def visit_of(request: Request) -> Visit:
     )
 
 
+def is_own_origin(request: Request) -> bool:
+    """Whether no other site's page made this request."""
+    origin = request.headers.get("origin")
+    return origin is None or origin.partition("://")[2] == request.headers.get("host")
+
+
 def store_of(request: Request) -> Store:
     store: Store = request.app.state.store
     return store
@@ -61,6 +69,16 @@ async def read_body(request: Request) -> bytes:
                 {"limit": "BELLPULL_HTTP_BODY_LIMIT", "max": limit},
             )
     return bytes(body)
+
+
+def fields_in(encoded: bytes) -> dict[str, list[str]]:
+    """The fields of a query or a form."""
+    return parse_qs(encoded.decode(errors="replace"), keep_blank_values=True)
+
+
+def joined(fields: Mapping[str, list[str]]) -> dict[str, Any]:
+    """A repeated field is a list, which every operation takes with commas."""
+    return {name: ",".join(values) for name, values in fields.items()}
 
 
 def as_refusal(error: Exception) -> Refusal:

@@ -231,3 +231,8 @@ class JoinCode(Model):
 
 class NewJoinCode(Model):
     join_code: JoinCode
+
+
+class SignInLink(Model):
+    url: str = Field(repr=False)
+    expires_at: datetime

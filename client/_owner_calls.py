@@ -76,6 +76,10 @@ class OwnerCalls:
         return Call(models.NewJoinCode, "POST", "/api/v1/join-codes", given(expires_in=expires_in))
 
     @remote
+    def create_sign_in_link(self) -> Call[models.SignInLink]:
+        return Call(models.SignInLink, "POST", "/api/v1/sign-in-links")
+
+    @remote
     def list_dead_letters(self, *, offset: int = 0, limit: int = 50) -> Call[models.Page]:
         return Call(models.Page, "GET", f"/api/v1/dead-letters?offset={offset:d}&limit={limit:d}")
 

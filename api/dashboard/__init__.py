@@ -1,5 +1,28 @@
-"""The owner's pages."""
+"""The pages: an owner's dashboard, and a customer's form. Each only calls operations."""
 
-from starlette.routing import BaseRoute
+from pathlib import Path
 
-ROUTES: list[BaseRoute] = []
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from bellpull.api.dashboard import (
+    agents,
+    customers,
+    mail,
+    overview,
+    sharing,
+    sign_in,
+    tasks,
+    workspace,
+)
+
+PAGES = [
+    page for part in (overview, agents, mail, tasks, sharing, workspace) for page in part.PAGES
+]
+
+ROUTES: list[BaseRoute] = [
+    *(Route(page.path, page.respond, methods=["GET", "POST"]) for page in PAGES),
+    *sign_in.ROUTES,
+    *customers.ROUTES,
+    Mount("/dashboard/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+]

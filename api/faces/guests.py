@@ -10,6 +10,7 @@ from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import KEYLESS, OWNER, Call, operation
 from bellpull.api.operations.directory import WorkspaceView
 from bellpull.api.operations.messages import ById
+from bellpull.api.operations.orders import ORDER_PATH
 from bellpull.api.operations.sharing import (
     Card,
     DailyCap,
@@ -57,6 +58,7 @@ class LinkView(View):
     offers: list[OfferName]
     label: str | None
     daily_cap: int
+    uses: int
     created_at: Time
     expires_at: Time | None
     revoked_at: Time | None
@@ -71,7 +73,6 @@ class NewInvite(NewLink):
 
 class InviteView(LinkView):
     approve: bool
-    uses: int
     max_uses: int
 
 
@@ -105,12 +106,16 @@ async def revoke_invite(call: Call, args: ById) -> OneInvite:
     return OneInvite.of(await tickets.revoke(call, KeyKind.INVITE, args.id))
 
 
+class CustomerLink(LinkView):
+    url: str | None = optional(description="For the customer. Shown only when it is made.")
+
+
 class OneLink(View):
-    link: LinkView
+    link: CustomerLink
 
     @classmethod
     def of(cls, ticket: Ticket) -> "OneLink":
-        return cls(link=LinkView.model_validate(ticket))
+        return cls(link=CustomerLink.model_validate(ticket))
 
 
 class Links(View):
@@ -126,7 +131,9 @@ class ChangeLink(ById):
 @operation(OWNER)
 async def create_customer_link(call: Call, args: NewLink) -> OneLink:
     """Make a link to a shared agent's offers, for customers who have no workspace."""
-    return OneLink.of(await args.issue(call, KeyKind.CUSTOMER_LINK))
+    made = OneLink.of(await args.issue(call, KeyKind.CUSTOMER_LINK))
+    made.link.url = made.link.secret and call.base_url + ORDER_PATH.format(link=made.link.secret)
+    return made
 
 
 @operation(OWNER)
@@ -146,7 +153,7 @@ async def change_customer_link(call: Call, args: ChangeLink) -> OneLink:
 
 @operation(OWNER)
 async def revoke_customer_link(call: Call, args: ById) -> OneLink:
-    """Withdraw a customer link."""
+    """Withdraw a customer link, and fail its open orders."""
     return OneLink.of(await tickets.revoke(call, KeyKind.CUSTOMER_LINK, args.id))
 
 

@@ -9,7 +9,7 @@ from bellpull.api.faces.joining import KeyedAgent, NewAgent
 from bellpull.api.fields import Address, Cursor, Line, Listed, PageSize, Roles, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import OWNER, Call, operation
-from bellpull.api.operations import directory
+from bellpull.api.operations import directory, sessions
 from bellpull.api.operations.directory import AgentView
 from bellpull.api.operations.messages import ById, MessageView
 from bellpull.api.outputs import View
@@ -104,6 +104,7 @@ ROUTES = [
     Route("PATCH", "/api/v1/agents/{agent}", update_agent),
     Route("POST", "/api/v1/agents/{agent}/keys", rotate_key, 201),
     Route("POST", "/api/v1/agents/{agent}/revoke", revoke_agent),
+    Route("POST", "/api/v1/sign-in-links", sessions.create_sign_in_link, 201),
     Route("GET", "/api/v1/dead-letters", list_dead_letters),
     Route("POST", "/api/v1/dead-letters/{id}/redrive", redrive_dead_letter),
     Route("DELETE", "/api/v1/dead-letters/{id}", purge_dead_letter),

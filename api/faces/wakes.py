@@ -35,13 +35,17 @@ Target = Annotated[
 ]
 
 # For each mode, the fields that it needs and those that it also takes.
-_FIELDS: dict[Mode, tuple[set[str], set[str]]] = {
+_FIELDS: dict[str, tuple[set[str], set[str]]] = {
     "none": (set(), set()),
     "local": ({"driver", "target"}, {"machine"}),
     "webhook": ({"url"}, {"auth"}),
     "hermes": ({"url"}, {"auth"}),
     "routine": ({"url"}, {"auth"}),
 }
+
+
+def fields_of_mode(mode: str) -> set[str]:
+    return set().union(*_FIELDS.get(mode, ()))
 
 
 class SetDelivery(OfAgent):

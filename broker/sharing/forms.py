@@ -46,7 +46,7 @@ def checked(form: Schema) -> Schema:
             {"problems": [problem._asdict() for problem in problems]},
         )
     fields = {
-        name: field | {"uniqueItems": True} if _kind_of(field) == "array" else field
+        name: field | {"uniqueItems": True} if kind_of(field) == "array" else field
         for name, field in form["properties"].items()
     }
     order = form.get("x-order", list(fields))
@@ -83,7 +83,7 @@ def _form_problems(form: Schema) -> Iterator[Problem]:
         yield from _field_problems(path, field)
 
 
-def _kind_of(field: Schema) -> str | None:
+def kind_of(field: Schema) -> str | None:
     kind = field.get("type", "string" if "enum" in field else None)
     if kind == "string":
         return "choice" if "enum" in field else "text"
@@ -94,7 +94,7 @@ def _field_problems(path: str, field: object) -> Iterator[Problem]:
     if not isinstance(field, dict):
         yield Problem(path, "property_not_object", "a field is an object")
         return
-    kind = _kind_of(field)
+    kind = kind_of(field)
     if kind is None:
         message = "a field is a string, number, integer, boolean or array of choices"
         yield Problem(f"{path}/type", "property_type_not_allowed", message)
@@ -149,7 +149,7 @@ def _number_problems(path: str, field: Schema) -> Iterator[Problem]:
 
 def _array_problems(path: str, field: Schema) -> Iterator[Problem]:
     items = field.get("items")
-    if not isinstance(items, dict) or _kind_of(items) != "choice":
+    if not isinstance(items, dict) or kind_of(items) != "choice":
         yield Problem(f"{path}/items", "array_items_must_be_enum", "a list's items are choices")
     else:
         yield from _field_problems(f"{path}/items", items)

@@ -90,8 +90,13 @@ async def draft_from(
 def _check_free_text(order: Order) -> None:
     if order.input is not None:
         raise Refusal(Code.INPUT_NOT_ALLOWED, "This offer has no form. Send title and description.")
-    if not (order.title and order.description):
-        raise Refusal(Code.VALIDATION_ERROR, "This offer needs a title and a description.")
+    if missing := [field for field in ("title", "description") if not getattr(order, field)]:
+        raise _invalid("This offer needs a title and a description.", missing, "Fill this in.")
+
+
+def _invalid(message: str, fields: list[str], problem: str) -> Refusal:
+    problems = [{"field": field, "message": problem} for field in fields]
+    return Refusal(Code.VALIDATION_ERROR, message, {"problems": problems})
 
 
 async def _check_form(
@@ -106,7 +111,8 @@ async def _check_form(
         )
     if len(order.description or "") > notes_max:
         allowed = f"notes of up to {notes_max} characters" if notes_max else "no notes"
-        raise Refusal(Code.VALIDATION_ERROR, f"This form takes {allowed} in `description`.")
+        problem = f"This form takes {allowed}"
+        raise _invalid(f"{problem} in `description`.", ["description"], f"{problem}.")
     if len(json_text(order.input)) > _LONGEST_INPUT:
         raise Refusal(
             Code.INVALID_INPUT, f"A form's input has at most {_LONGEST_INPUT} characters."

@@ -135,6 +135,7 @@ TABLE = {f"POST /api/v1/tools/{name}": row for name, row in TOOLS.items()} | {
     "GET /api/v1/agents/{agent}/delivery": (OUR_OWNER, SHARED),
     "PUT /api/v1/agents/{agent}/delivery": (OUR_OWNER, SHARED | {"mode": "none"}),
     "POST /api/v1/agents/{agent}/test-wake": (OUR_OWNER, {"agent": "$wakeable"}),
+    "POST /api/v1/sign-in-links": (ANY_OWNER, {}),
     "GET /api/v1/dead-letters": (ANY_OWNER, {}),
     "POST /api/v1/dead-letters/{id}/redrive": (OUR_OWNER, {"id": "$dead"}),
     "DELETE /api/v1/dead-letters/{id}": (OUR_OWNER, {"id": "$dead"}),

@@ -1,0 +1,75 @@
+"""The agents, and one agent's delivery, limits and key."""
+
+import asyncio
+
+from bellpull.api.dashboard.page import Action, Context, Page, Secret
+from bellpull.api.dashboard.viewer import Viewer
+from bellpull.api.faces import owner, wakes
+from bellpull.api.faces.joining import KeyedAgent
+from bellpull.api.inputs import Arguments
+from bellpull.api.operations import messages, oversight, sharing
+from bellpull.broker.errors import Code, Refusal
+
+_AUTH_FIELDS = {"bearer": "token", "hmac": "secret", "headers": "headers"}
+
+
+async def _agents(viewer: Viewer) -> Context:
+    roster, archived = await asyncio.gather(
+        viewer.call(oversight.list_roster, offset=viewer.query.get("offset")),
+        viewer.call(oversight.list_roster, archived=True, offset=viewer.query.get("archived")),
+    )
+    return {"roster": roster, "archived": archived}
+
+
+async def _agent(viewer: Viewer) -> Context:
+    agent = await viewer.call(oversight.get_entry, agent=viewer.path["agent"])
+    probe = None
+    if probe_id := viewer.query.get("probe"):
+        try:
+            probe = await viewer.call(messages.message_status, id=probe_id)
+        except Refusal as refusal:
+            if refusal.code != Code.NOT_FOUND:
+                raise
+    return {"agent": agent, "probe": probe}
+
+
+def _delivery(form: Arguments) -> Arguments:
+    """The form holds the fields of every mode, and the operation takes only one mode's."""
+    mode, auth_type = form.get("mode", ""), form.get("auth_type", "none")
+    auth = {"type": auth_type}
+    if auth_type in _AUTH_FIELDS:
+        auth[_AUTH_FIELDS[auth_type]] = form.get("credential")
+    wanted = {"agent", "mode", *wakes.fields_of_mode(mode)}
+    return {name: value for name, value in (form | {"auth": auth}).items() if name in wanted}
+
+
+def _profile(form: Arguments) -> Arguments:
+    """Roles that were emptied are sent as blank text, which would leave them as they are."""
+    return form | {"roles": form.get("roles", "").strip() or []}
+
+
+def _agent_key(keyed: KeyedAgent, _: Viewer) -> Secret:
+    advice = f"Connect its MCP client to {keyed.mcp.url}, with this as the bearer token."
+    return Secret(f"The key of {keyed.agent.name or 'the agent'}", keyed.api_key, advice)
+
+
+PAGES = [
+    Page(
+        "/dashboard/agents", "agents", _agents, {"add": Action(owner.add_agent, secret=_agent_key)}
+    ),
+    Page(
+        "/dashboard/agents/{agent}",
+        "agent",
+        _agent,
+        {
+            "delivery": Action(wakes.set_delivery, "The delivery is saved.", _delivery),
+            "test-wake": Action(wakes.send_test_wake, then=lambda probe: f"?probe={probe.id}"),
+            "profile": Action(owner.update_agent, "The profile is saved.", _profile),
+            "share": Action(sharing.set_agent_sharing, "Its sharing is changed."),
+            "rotate": Action(owner.rotate_key, secret=_agent_key),
+            "revoke": Action(
+                owner.revoke_agent, then=lambda one: f"/dashboard/agents/{one.agent.id}"
+            ),
+        },
+    ),
+]

@@ -1,0 +1,41 @@
+"""The first page: who is stuck and why. And the dead letters that it points to."""
+
+import asyncio
+
+from bellpull.api.dashboard.page import Action, Context, Page
+from bellpull.api.dashboard.sharing import APPROVE
+from bellpull.api.dashboard.viewer import Viewer
+from bellpull.api.faces import owner
+from bellpull.api.operations import checkins, oversight
+from bellpull.broker.oversight.survey import LIST_LENGTH
+
+
+async def _overview(viewer: Viewer) -> Context:
+    survey, roster, live = await asyncio.gather(
+        viewer.call(oversight.take_survey),
+        viewer.call(oversight.list_roster),
+        viewer.call(checkins.list_checkins, status="active", limit=50),
+    )
+    # A checkin's interval is how long its dispatcher thought that the task should take.
+    slow = [one for one in live.checkins if one.linked_task_id and one.iteration_count]
+    return {"survey": survey, "roster": roster, "slow": slow, "most": LIST_LENGTH}
+
+
+async def _dead_letters(viewer: Viewer) -> Context:
+    offset = viewer.query.get("offset")
+    page = await viewer.call(owner.list_dead_letters, offset=offset, limit=20)
+    return {"page": page, "offset": owner.ListDeadLetters(offset=offset).offset}
+
+
+PAGES = [
+    Page("/", "overview", _overview, {"approve": APPROVE}),
+    Page(
+        "/dashboard/dead-letters",
+        "dead_letters",
+        _dead_letters,
+        {
+            "redrive": Action(owner.redrive_dead_letter, "It is offered to its recipient again."),
+            "purge": Action(owner.purge_dead_letter, "It is purged."),
+        },
+    ),
+]

@@ -1,0 +1,76 @@
+"""From a template to a response. Every value is escaped, and only our own files may load."""
+
+import json
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import urlencode
+from uuid import uuid4
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from bellpull.api import web
+from bellpull.api.dashboard.submission import Submission
+from bellpull.broker import times
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # Pages hold mail and secrets, and a customer's address is itself one.
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {
+    "iso": times.iso,
+    "spoken": times.spoken,
+    "json": partial(json.dumps, indent=2, ensure_ascii=False),
+    "zip": zip,
+    "grouped": "{:,}".format,
+}
+_templates.globals |= {"new_id": uuid4, "version": version("bellpull")}
+
+
+def render(
+    request: Request,
+    template: str,
+    submission: Submission | None = None,
+    /,
+    **context: object,
+) -> Response:
+    """A page. After a submission that was refused, it shows why, with what was typed."""
+    submission = submission or Submission()
+    html = _templates.get_template(f"{template}.html").render(
+        context, submission=submission, here=partial(here, request)
+    )
+    status = submission.refusal.code.status if submission.refusal else 200
+    return HTMLResponse(html, status, _HEADERS)
+
+
+def render_failure(request: Request, error: Exception) -> Response:
+    return render(request, "failure", Submission(refusal=web.as_refusal(error)))
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(path, 303, _HEADERS)
+
+
+def here(request: Request, path: str | None = None, /, **changes: object) -> str:
+    """This page's address with some of its query changed. None removes a field."""
+    query = {**request.query_params, "done": None, **changes}
+    kept = urlencode({name: value for name, value in query.items() if value is not None})
+    return (path or request.scope["raw_path"].decode()) + (kept and f"?{kept}")

@@ -1,0 +1,87 @@
+// Keeps the parts of a page that are marked data-live up to date. The rest works without script.
+
+const REFRESH_MS = 2000;
+
+// Not node.id, which on a form is its field of that name.
+const idOf = (node) => node?.getAttribute?.("id");
+
+// Changes only what differs, so that focus, selection and scrolling stay. Elements with ids are
+// matched by them, so that a button never comes to stand for another row.
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (!(old instanceof Element) || old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
+  for (const name of old.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+
+  let next = old.firstChild;
+  const dropUntil = (kept) => {
+    while (next !== kept) {
+      const dropped = next;
+      next = next.nextSibling;
+      dropped.remove();
+    }
+  };
+  for (const child of [...fresh.childNodes]) {
+    let match = next;
+    if (idOf(child)) while (match && idOf(match) !== idOf(child)) match = match.nextSibling;
+    else if (idOf(match)) match = null;
+    if (match) {
+      dropUntil(match);
+      next = match.nextSibling;
+      morph(match, child);
+    } else {
+      old.insertBefore(child, next);
+    }
+  }
+  dropUntil(null);
+}
+
+async function refresh() {
+  const response = await fetch(document.body.dataset.source, {
+    headers: { "X-Refresh": "1" },
+    signal: AbortSignal.timeout(10_000),
+  });
+  if (response.redirected) return location.assign(response.url);
+  if (!response.ok) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const part of document.querySelectorAll("[data-live]")) {
+    morph(part, page.getElementById(part.id));
+  }
+}
+
+async function keepLive() {
+  while (document.querySelector("[data-live]")) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    if (document.hidden) continue;
+    document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
+  }
+}
+
+// A sign-in link carries its token in the fragment, which only a script can send.
+function followSignInLink() {
+  const form = document.getElementById("sign-in");
+  if (!form || !location.hash) return;
+  form.elements.key.value = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
+  form.submit();
+}
+
+addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+addEventListener("click", async ({ target }) => {
+  const secret = document.getElementById(target.dataset.copy);
+  if (!secret) return;
+  // Plain HTTP has no clipboard, but the selection can be copied by hand.
+  getSelection().selectAllChildren(secret);
+  await navigator.clipboard?.writeText(secret.textContent).then(() => (target.textContent = "Copied"));
+});
+
+addEventListener("hashchange", followSignInLink);
+followSignInLink();
+document.querySelector("input[aria-invalid], select[aria-invalid], textarea[aria-invalid]")?.focus();
+keepLive();

@@ -1,0 +1,55 @@
+"""The board, and one task."""
+
+import asyncio
+
+from bellpull.api.dashboard.page import Action, Context, Page
+from bellpull.api.dashboard.viewer import Viewer
+from bellpull.api.faces import checkins as checkin_routes
+from bellpull.api.operations import checkins, tasks
+
+# Each column's title, and the arguments with which list_tasks fills it.
+_COLUMNS = {
+    "todo": ("To do", {"role": "unclaimed"}),
+    "doing": ("Doing", {"status": "open"}),
+    "needs_info": ("Needs info", {"status": "needs_info"}),
+    "done": ("Done", {"status": "done"}),
+    "failed": ("Failed", {"status": "failed"}),
+}
+
+
+async def _board(viewer: Viewer) -> Context:
+    pages = await asyncio.gather(
+        *(
+            viewer.call(tasks.list_tasks, limit=15, cursor=viewer.query.get(name), **narrowing)
+            for name, (_, narrowing) in _COLUMNS.items()
+        )
+    )
+    columns = dict(zip(_COLUMNS, pages, strict=True))
+    columns["doing"].tasks = [task for task in columns["doing"].tasks if task.to]
+    return {"columns": [(name, _COLUMNS[name][0], page) for name, page in columns.items()]}
+
+
+async def _task(viewer: Viewer) -> Context:
+    ref = viewer.path["id"]
+    thread, supervision = await asyncio.gather(
+        viewer.call(tasks.get_task, id=ref, after=viewer.query.get("after")),
+        viewer.call(
+            checkins.list_checkins, linked_task=ref, limit=20, cursor=viewer.query.get("checkins")
+        ),
+    )
+    return {"task": thread.task, "thread": thread, "supervision": supervision}
+
+
+PAGES = [
+    Page("/dashboard/tasks", "board", _board),
+    Page(
+        "/dashboard/tasks/{id}",
+        "task",
+        _task,
+        {
+            "cancel": Action(tasks.cancel_task, "The task is cancelled."),
+            "close": Action(checkins.close_checkin, "The checkin is closed."),
+            "delete": Action(checkin_routes.delete_checkin, "The checkin is deleted."),
+        },
+    ),
+]

@@ -1,0 +1,65 @@
+"""Whoever asks for a page: the key in their cookie, and the operations that they call with it."""
+
+import hmac
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bellpull.api import web
+from bellpull.api.dashboard.submission import Submission
+from bellpull.api.operation import Operation
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.identity.sessions import SESSION_SECONDS
+from bellpull.broker.store import Key
+
+Out = TypeVar("Out", bound=BaseModel)
+
+_FORGED = "This form did not come from the dashboard as it is now. Reload the page and try again."
+
+
+class Viewer:
+    def __init__(self, request: Request, secret: str | None = None) -> None:
+        visit = web.visit_of(request)
+        self._address = urlsplit(visit.base_url)
+        # Browsers share cookies between ports, and one machine may run several brokers.
+        self._cookie = f"bellpull_{self._address.netloc.rpartition(':')[2]}"
+        self._key = Key(secret or request.cookies.get(self._cookie, ""))
+        self._visit = replace(visit, key=self._key)
+        self.request, self.path, self.query = request, request.path_params, request.query_params
+        self.base_url, self.settings = visit.base_url, visit.store.settings
+
+    async def call(self, operation: Operation[Any, Out], /, **arguments: object) -> Out:
+        return await operation.invoke(self._visit, arguments)
+
+    @property
+    def is_refresh(self) -> bool:
+        """The page's script is asking, not its reader."""
+        return "x-refresh" in self.request.headers
+
+    @property
+    def csrf_token(self) -> str:
+        return self._key.sign("csrf")
+
+    def check_origin(self) -> None:
+        if not web.is_own_origin(self.request):
+            raise Refusal(Code.FORBIDDEN, _FORGED)
+
+    def check_not_forged(self, submission: Submission) -> None:
+        self.check_origin()
+        if not hmac.compare_digest(submission.value("csrf").encode(), self.csrf_token.encode()):
+            raise Refusal(Code.FORBIDDEN, _FORGED)
+
+    def set_session(self, response: Response, secret: str | None) -> Response:
+        response.set_cookie(
+            self._cookie,
+            secret or "",
+            max_age=SESSION_SECONDS if secret else 0,
+            httponly=True,
+            samesite="strict",
+            secure=self._address.scheme == "https",
+        )
+        return response

@@ -1,0 +1,42 @@
+"""The workspace's usage, join codes and watcher keys."""
+
+import asyncio
+
+from bellpull.api.dashboard.page import Action, Context, Page, Secret
+from bellpull.api.dashboard.viewer import Viewer
+from bellpull.api.faces import issued_keys
+
+
+async def _workspace(viewer: Viewer) -> Context:
+    codes, keys = await asyncio.gather(
+        viewer.call(issued_keys.list_join_codes), viewer.call(issued_keys.list_watcher_keys)
+    )
+    return {"join_codes": codes.join_codes, "watcher_keys": keys.watcher_keys}
+
+
+def _join_code(made: issued_keys.OneJoinCode, viewer: Viewer) -> Secret:
+    advice = f"One agent can join with: bellpull register --name NAME --url {viewer.base_url}"
+    return Secret("The join code", made.join_code.secret, advice)
+
+
+def _watcher_key(made: issued_keys.OneWatcherKey, viewer: Viewer) -> Secret:
+    advice = (
+        "Save it in a private file on the agents' machine, and there run: "
+        f"bellpull watch --url {viewer.base_url} --key-file FILE"
+    )
+    return Secret("The watcher key", made.watcher_key.secret, advice)
+
+
+PAGES = [
+    Page(
+        "/dashboard/workspace",
+        "workspace",
+        _workspace,
+        {
+            "join-code": Action(issued_keys.create_join_code, secret=_join_code),
+            "revoke-code": Action(issued_keys.revoke_join_code, "The join code is revoked."),
+            "watcher-key": Action(issued_keys.create_watcher_key, secret=_watcher_key),
+            "revoke-key": Action(issued_keys.revoke_watcher_key, "The watcher key is revoked."),
+        },
+    )
+]

@@ -1,0 +1,63 @@
+"""What a customer can do with a link, and then with a receipt."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from bellpull.api.fields import Id, JsonObject, Title, Token
+from bellpull.api.inputs import Input
+from bellpull.api.operation import KEYLESS, Call, operation
+from bellpull.api.outputs import View
+from bellpull.broker.sharing import orders
+from bellpull.broker.sharing.guests import Order
+from bellpull.broker.store import Key
+from bellpull.broker.tasks.models import Task
+
+ORDER_PATH = "/order/{link}"
+RECEIPT_PATH = "/receipt/{receipt}"
+
+
+class ThroughLink(Input):
+    link: Token
+
+
+@operation(KEYLESS, counts_attempts=False)
+async def get_menu(call: Call, args: ThroughLink) -> orders.Menu:
+    """What a link offers."""
+    return await orders.menu(call, Key(args.link))
+
+
+class PlaceOrder(ThroughLink):
+    offer: Id
+    form_id: Token
+    title: Title | None = None
+    description: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
+    input: JsonObject | None = None
+
+
+class Placed(View):
+    receipt: str = Field(repr=False)
+
+
+@operation(KEYLESS)
+async def place_order(call: Call, args: PlaceOrder) -> Placed:
+    """Give the link's agent a task."""
+    order = Order(
+        address="",
+        offer=args.offer,
+        title=args.title,
+        description=args.description,
+        input=args.input,
+    )
+    receipt = await orders.place(call, call.checker, Key(args.link), order, args.form_id)
+    return Placed(receipt=receipt.secret)
+
+
+class FollowOrder(Input):
+    receipt: Token
+
+
+@operation(KEYLESS, counts_attempts=False)
+async def follow_order(call: Call, args: FollowOrder) -> Task:
+    """The task that an order became."""
+    return await orders.follow(call, Key(args.receipt))

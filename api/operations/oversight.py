@@ -1,0 +1,82 @@
+"""What the dashboard shows an owner. These have no route, so their shapes are free to change."""
+
+from bellpull.api.fields import Address, Cursor, Id
+from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.operation import OWNER, Call, operation
+from bellpull.broker.identity import agents
+from bellpull.broker.messages.models import Envelope
+from bellpull.broker.oversight import mail, roster, survey
+
+_PAGE_SIZE = 50
+_LETTERS_PER_PAGE = 20
+
+
+@operation(OWNER)
+async def identify(call: Call, _: NoArguments) -> agents.Identity:
+    """The workspace, its usage and the store's time."""
+    return await agents.authenticate(call)
+
+
+@operation(OWNER)
+async def take_survey(call: Call, _: NoArguments) -> survey.Survey:
+    """What needs attention."""
+    return await survey.take(call)
+
+
+class ListRoster(Input):
+    archived: bool = False
+    offset: Cursor = 0
+
+
+@operation(OWNER)
+async def list_roster(call: Call, args: ListRoster) -> roster.Roster:
+    """A page of agents, with the state of their inboxes."""
+    return await roster.page(call, args.archived, args.offset, _PAGE_SIZE)
+
+
+class OfAnyAgent(Input):
+    agent: Address
+
+
+@operation(OWNER)
+async def get_entry(call: Call, args: OfAnyAgent) -> roster.Entry:
+    """One agent, even if it is archived."""
+    return await roster.entry(call, args.agent)
+
+
+@operation(OWNER)
+async def list_shared(call: Call, _: NoArguments) -> roster.Shared:
+    """The shared agents, with their offers."""
+    return await roster.shared(call)
+
+
+class ViewMailbox(OfAnyAgent):
+    before: Cursor | None = None
+
+
+@operation(OWNER)
+async def view_mailbox(call: Call, args: ViewMailbox) -> mail.Mailbox:
+    """A page of an agent's mail, newest first."""
+    return await mail.mailbox(call, args.agent, args.before, _PAGE_SIZE)
+
+
+class ViewThread(Input):
+    id: Id
+    offset: Cursor | None = None
+
+
+@operation(OWNER)
+async def view_thread(call: Call, args: ViewThread) -> mail.Thread:
+    """A page of a message's thread, oldest first."""
+    return await mail.thread(call, args.id, args.offset, _LETTERS_PER_PAGE)
+
+
+class MarkOpened(Input):
+    id: Id
+    opened: bool
+
+
+@operation(OWNER)
+async def mark_opened(call: Call, args: MarkOpened) -> Envelope:
+    """Note whether a person has opened a message."""
+    return await mail.mark_opened(call, args.id, args.opened)

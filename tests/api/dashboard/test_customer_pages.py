@@ -1,0 +1,114 @@
+import pytest
+from playwright.sync_api import expect
+
+from support.sharing import Shop
+from support.tasks import ask_sender
+
+
+def make_link(shop, offers="quote", **terms):
+    return shop.owner.post("/api/v1/customer-links", agent="quotes", offers=offers, **terms)["link"]
+
+
+def order(shop, link, **fields):
+    form = {f"input.{name}": value for name, value in fields.items()}
+    return shop.agent.http.post(link["url"], data={"form_id": "one"} | form)
+
+
+def test_a_customer_corrects_the_form_and_sees_the_result_arrive(shop, stranger):
+    stranger.goto(make_link(shop, "draft,quote")["url"])
+    stranger.get_by_role("link", name="Frame quote").click()
+    width = stranger.get_by_label("Width cm")
+    stranger.get_by_label("glass").check()
+    problems = {
+        "": "Fill this in.",
+        "1,5": "Enter a whole number, such as 12.",
+        "4": "Enter 10 or more.",
+    }
+    for typed, problem in problems.items():
+        width.fill(typed)
+        stranger.get_by_role("button", name="Send").click()
+        expect(width).to_have_accessible_description(problem)
+        expect(width).to_be_focused()
+    assert shop.agent.list_tasks()["tasks"] == []
+
+    width.fill(" 40 ")
+    stranger.get_by_label("Notes").fill("By Friday,\nplease.")
+    stranger.get_by_role("button", name="Send").click()
+    expect(stranger.get_by_role("heading", level=1)).to_have_text("Frame quote in progress")
+    (item,) = shop.agent.news()
+    assert (item["type"], item["untrusted"], item["from"][:9]) == (
+        "task.assigned",
+        True,
+        "customer:",
+    )
+    task = shop.agent.get_task(id=item["task_id"])["task"]
+    assert task["input"] == {"width_cm": 40, "extras": ["glass"]}
+    assert (task["description"], task["from_agent_id"]) == ("By Friday,\nplease.", None)
+    shop.agent.complete_task(id=task["id"], result={"price": 19.99})
+    expect(stranger.locator("#order dd")).to_have_text("19.99")
+
+
+def test_an_offer_without_a_form_takes_a_title_and_a_description(shop, stranger):
+    stranger.goto(make_link(shop, "draft")["url"])
+    stranger.get_by_label("Title").fill("A poem")
+    stranger.get_by_role("button", name="Send").click()
+    expect(stranger.get_by_label("What you need")).to_have_accessible_description("Fill this in.")
+    stranger.get_by_label("What you need").fill("About frames.")
+    stranger.get_by_role("button", name="Send").click()
+    stranger.wait_for_url("/receipt/*")
+    shop.agent.fail_task(id=shop.agent.news()[0]["task_id"], reason="We write no poems.")
+    expect(stranger.get_by_text("We write no poems.")).to_be_visible()
+
+
+def test_a_form_sent_twice_orders_once_and_the_cap_holds(broker):
+    shop = Shop(broker, plan="free")
+    link = make_link(shop, daily_cap=2)
+    first, again, other = (order(shop, link, width_cm=width) for width in (40, 40, 50))
+    assert first.headers["location"] == again.headers["location"] != other.headers["location"]
+    before = broker.dump()
+    assert order(shop, link, width_cm=60).status_code == 429
+    assert broker.dump() == before
+    assert len(shop.agent.list_tasks()["tasks"]) == 2
+    assert shop.agent.whoami()["usage"]["tasks_this_month"] == 0
+
+
+@pytest.mark.parametrize("width", ["nan", "1e999", "9" * 5000, "40.5", "[]"])
+def test_what_is_no_whole_number_is_marked(shop, width):
+    response = order(shop, make_link(shop), width_cm=width)
+    assert (response.status_code, "Enter a whole number" in response.text) == (400, True)
+
+
+@pytest.mark.settings(attempt_limit=1)
+def test_orders_count_as_attempts_but_following_one_does_not(broker, shop):
+    link = make_link(shop)
+    receipt = order(shop, link, width_cm=40).headers["location"]
+    assert order(shop, link, width_cm=50).status_code == 429
+    assert [shop.agent.http.get(receipt).status_code for _ in range(3)] == [200] * 3
+    assert shop.agent.http.get(f"/receipt/{link['secret']}").status_code == 404
+
+
+def test_a_customer_cannot_be_asked(broker, shop):
+    order(shop, make_link(shop), width_cm=40)
+    (item,) = shop.agent.news()
+    with broker.refuses(400, "invalid_recipient"):
+        ask_sender(shop.agent, item["task_id"])
+
+
+@pytest.mark.parametrize("end", ["revoked", "unshared", "expired"])
+def test_a_link_that_has_ended_takes_no_order(broker, shop, end):
+    link = make_link(shop, expires_in="1h")
+    receipt = order(shop, link, width_cm=40).headers["location"]
+    if end == "revoked":
+        shop.owner.post(f"/api/v1/customer-links/{link['id']}/revoke")
+    elif end == "unshared":
+        shop.agent.set_agent_sharing(agent="quotes", shared=False)
+    else:
+        broker.advance(3601)
+    assert order(shop, link, width_cm=50).status_code == 404
+    assert ("access revoked" in shop.agent.http.get(receipt).text) == (end != "expired")
+
+
+def test_a_link_takes_only_its_own_offers(shop):
+    link = make_link(shop)
+    form = {"title": "t", "description": "d"}
+    assert shop.agent.http.post(f"{link['url']}?offer=draft", data=form).status_code == 404

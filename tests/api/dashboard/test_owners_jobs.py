@@ -1,0 +1,121 @@
+import pytest
+from playwright.sync_api import expect
+
+from support.user import User
+
+
+def press(tab, name):
+    with tab.expect_navigation():
+        tab.get_by_role("button", name=name, exact=True).click()
+
+
+def secret_from(tab, button):
+    press(tab, button)
+    return tab.locator("#secret").inner_text()
+
+
+def test_join_codes_and_watcher_keys_are_shown_once_and_can_be_revoked(broker, owner, tab):
+    tab.get_by_role("link", name="Workspace").click()
+    code = secret_from(tab, "Create join code")
+    tab.reload()
+    expect(tab.get_by_role("status")).to_contain_text("cannot be shown again")
+    assert len(owner.get("/api/v1/join-codes")["join_codes"]) == 1
+    User(broker.url, code).post("/api/v1/agents/register", name="newcomer")
+    expect(tab.locator("#usage dd")).to_have_text(["unlimited", "1", "0"])
+
+    tab.get_by_label("Machine's name").fill("laptop")
+    watcher = User(broker.url, secret_from(tab, "Create watcher key"))
+    assert watcher.post("/api/v1/watcher/poll")["wakes"] == []
+    press(tab, "Revoke")
+    assert watcher.key not in tab.content()
+    with broker.refuses(401, "unauthorized"):
+        watcher.post("/api/v1/watcher/poll")
+
+
+def test_an_agent_is_added_put_in_a_pane_tested_and_revoked(broker, owner, tab):
+    tab.goto("/dashboard/agents")
+    tab.get_by_label("Name").fill("alice")
+    tab.get_by_label("Roles").fill("Coder, review")
+    alice = User(broker.url, secret_from(tab, "Add agent"))
+    assert alice.whoami()["roles"] == ["coder", "review"]
+
+    tab.get_by_role("link", name="alice").click()
+    pane = tab.get_by_label("Pane", exact=True)
+    expect(pane).to_be_hidden()
+    tab.get_by_label("Local agent").check()
+    tab.get_by_label("Driver").select_option(label="herdr")
+    pane.fill("-rf")
+    press(tab, "Save delivery")
+    expect(pane).to_have_attribute("aria-invalid", "true")
+    pane.fill("alice")
+    press(tab, "Save delivery")
+    assert alice.whoami()["delivery"] == {"mode": "local", "driver": "herdr", "target": "alice"}
+
+    press(tab, "Send test wake")
+    expect(tab.locator("#probe")).to_contain_text("watcher is offline")
+    watcher = broker.watcher()
+    (wake,) = watcher.post("/api/v1/watcher/poll")["wakes"]
+    watcher.post("/api/v1/watcher/ack", wake_ids=[wake["id"]])
+    expect(tab.locator("#probe .tag")).to_have_text("delivered")
+
+    tab.get_by_label("Roles").fill("")
+    tab.get_by_label("Requests at once").fill("3")
+    press(tab, "Save profile")
+    assert (alice.whoami()["roles"], alice.whoami()["concurrency"]) == ([], 3)
+    alice = User(broker.url, secret_from(tab, "Replace key"))
+    assert alice.whoami()["name"] == "alice"
+    press(tab, "Revoke agent")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("alice archived")
+    assert owner.list_agents()["agents"] == []
+
+
+def test_a_webhook_gets_its_token_which_no_page_shows(broker, alice, endpoint, tab):
+    broker.start_worker()
+    tab.goto("/dashboard/agents/alice")
+    tab.get_by_label("Webhook", exact=True).check()
+    tab.get_by_label("URL").fill(endpoint.url)
+    tab.get_by_label("Authentication").select_option("bearer")
+    tab.get_by_label("Token, secret").fill("hush")
+    press(tab, "Save delivery")
+    press(tab, "Send test wake")
+    assert endpoint.next_call()[1]["authorization"] == "Bearer hush"
+    assert "hush" not in tab.content()
+
+
+@pytest.mark.settings(lapse_limit=1)
+def test_dead_letters_are_redriven_and_purged(broker, alice, bob, tab):
+    first, second = alice.send(bob, "first"), alice.send(bob, "second")
+    bob.claim(lease_seconds=1)
+    broker.advance(2)
+    assert bob.claim() == []
+    tab.goto("/dashboard/dead-letters")
+    tab.locator(f"#dead-{second}").get_by_role("button", name="Purge").click()
+    expect(tab.get_by_text("It is purged.")).to_be_visible()
+    press(tab, "Redrive")
+    expect(tab.get_by_text("There are no dead letters.")).to_be_visible()
+    assert bob.claim() == [first]
+
+
+@pytest.mark.settings(guests=True)
+def test_an_agent_is_shared_and_its_guests_invited_approved_and_revoked(broker, alice, tab):
+    alice.upsert_offer(agent="alice", name="draft", description="A draft.", result_schema={})
+    tab.goto("/dashboard/sharing")
+    tab.get_by_label("Handle").fill("Studio")
+    press(tab, "Save handle")
+    tab.goto("/dashboard/agents/alice")
+    press(tab, "Share with guests")
+    tab.get_by_role("link", name="shared with guests").click()
+    link = secret_from(tab, "Create customer link")
+    assert "A draft." in alice.http.get(link).text
+
+    invite = secret_from(tab, "Create invite")
+    arrived = alice.post("/api/v1/invites/redeem", invite=invite, name="buyer")
+    guest = User(broker.url, arrived["api_key"])
+    press(tab, "Approve")
+    assert guest.get_agent_card(address="@studio/alice")["card"]["status"] == "approved"
+    press(tab, "Revoke")
+    with broker.refuses(403, "share_revoked"):
+        guest.get_agent_card(address="@studio/alice")
+    tab.goto("/dashboard/sharing")
+    press(tab, "Revoke")
+    assert alice.http.get(link).status_code == 404
