@@ -55,6 +55,10 @@ class Settings(BaseSettings, Limits):
     )
 
     redis_url: str | None = Field(None, repr=False)
+    # A write is accepted only once this many replicas hold it.
+    wait_replicas: int = Field(0, ge=0)
+    # A store that is silent for this long counts as down.
+    store_seconds: PositiveFloat = 5
     prefix: str = Field("bellpull", pattern=r"^[\w.-]+$")
     http_body_limit: PositiveInt = 1024 * KIB
     # Kept below what pydantic can still serialize.

@@ -5,6 +5,7 @@ from typing import Literal, TypeVar
 
 from bellpull.broker.model import LuaList, Millis, Model
 from bellpull.broker.store import Script
+from bellpull.broker.store.library import BROKER, Library
 
 T = TypeVar("T")
 
@@ -12,11 +13,11 @@ CheckinStatus = Literal["active", "snoozed", "closed", "expired"]
 Priority = Literal["low", "normal", "high"]
 ClosingStatus = Literal["todo", "doing", "open", "needs_info", "done", "failed"]
 
-_HELPERS = sorted(Path(__file__).parent.glob("lib/*.lua"))
+_LIBRARY = Library(Path(__file__).parent, builds_on=[BROKER])
 
 
 def script(name: str, returns: type[T]) -> Script[T]:
-    return Script(__file__, name, returns, _HELPERS)
+    return Script(__file__, name, returns, _LIBRARY)
 
 
 class Plan(Model):

@@ -19,7 +19,7 @@ from bellpull.broker import due
 from bellpull.broker.errors import Refusal
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Session, Store
-from bellpull.broker.store.store import connection_pool
+from bellpull.broker.store.address import connection_pool
 from bellpull.workers.duties import Duty, all_duties
 from bellpull.workers.outbound import Outbound
 

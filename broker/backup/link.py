@@ -7,7 +7,7 @@ from typing import Any
 from redis.asyncio.connection import AbstractConnection
 
 from bellpull.broker.settings import Settings
-from bellpull.broker.store.store import connection_pool
+from bellpull.broker.store.address import connection_pool
 
 Command = Sequence[str | bytes | int]
 

@@ -13,7 +13,8 @@ from bellpull.broker.checkup.findings import Finding, fault, ok, warning
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Script, Session, Store
-from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS, connection_pool
+from bellpull.broker.store.address import connection_pool
+from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS
 
 _COUNT_WORKERS = Script(__file__, "count_workers", int)
 _NEARLY_FULL = 0.8

@@ -5,35 +5,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from redis.asyncio import ConnectionPool
-from redis.asyncio.connection import AbstractConnection
-from redis.exceptions import (
-    BusyLoadingError,
-    NoScriptError,
-    OutOfMemoryError,
-    RedisError,
-    ResponseError,
-)
+from redis.exceptions import BusyLoadingError, OutOfMemoryError, ReadOnlyError, RedisError
 
 from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.settings import Settings
+from bellpull.broker.store.library import Library
+from bellpull.broker.store.link import LINK_ERRORS, Command, Link
 from bellpull.broker.store.script import Script
 
 # How a store that is up but cannot serve begins its error. It has not run the script.
-_NOT_SERVING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "You can't write", "Can not run")
+_NOT_SERVING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "Can not run")
+_NOT_LOADED = "Function not found"
 _BATCH_SIZE = 256
-_BATCH_SECONDS = 10
+_REPLICA_WAIT_MS = 1000
 
 
 @dataclass(slots=True)
 class _Call:
     script: Script[Any]
-    argv: tuple[bytes, ...]
+    command: Command
     reply: asyncio.Future[Any]
-    send_source: bool = False
-
-    def command(self) -> tuple[str | bytes | int, ...]:
-        if self.send_source:
-            return ("EVAL", self.script.source, 0, *self.argv)
-        return ("EVALSHA", self.script.sha, 0, *self.argv)
 
     def fail(self, error: Exception) -> None:
         if not self.reply.done():
@@ -41,66 +32,121 @@ class _Call:
 
 
 class Batcher:
-    def __init__(self, pool: ConnectionPool) -> None:
-        self._pool = pool
+    def __init__(self, pool: ConnectionPool, settings: Settings) -> None:
+        self._link = Link(pool, settings.store_seconds)
         self._waiting: list[_Call] = []
         self._sender: asyncio.Task[None] | None = None
+        self._replicas = settings.wait_replicas
+        self._replicas_lag = False
+        # WAIT covers only this connection's writes. The publish makes it cover a repeat too,
+        # which writes nothing but vouches for its first call.
+        self._confirmation: list[Command] = [
+            ("PUBLISH", f"{settings.prefix}:confirm", ""),
+            ("WAIT", self._replicas, _REPLICA_WAIT_MS),
+        ]
 
-    async def call(self, script: Script[Any], *argv: bytes) -> Any:
-        call = _Call(script, argv, asyncio.get_running_loop().create_future())
-        self._waiting.append(call)
+    def call(self, script: Script[Any], *argv: bytes) -> asyncio.Future[Any]:
+        reply = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Call(script, ("FCALL", script.function_name, 0, *argv), reply))
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
-        return await call.reply
+        return reply
 
-    async def drain(self) -> None:
+    async def close(self) -> None:
         if self._sender:
             await self._sender
+        self._link.close()
 
     async def _send_all(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:_BATCH_SIZE], self._waiting[_BATCH_SIZE:]
-            if batch := [call for call in batch if not call.reply.cancelled()]:
-                await self._send(batch)
-
-    async def _send(self, batch: list[_Call]) -> None:
-        try:
-            connection = await self._pool.get_connection()
-        except (RedisError, OSError) as error:
-            for call in batch:
-                call.fail(_unavailable(error))
-            return
-        answered = 0
-        try:
-            async with asyncio.timeout(_BATCH_SECONDS):
-                commands = connection.pack_commands(call.command() for call in batch)
-                await connection.send_packed_command(commands)
+            try:
+                await self._link.connect()
+                if self._replicas_lag:
+                    batch = await self._unless_replicas_lag(batch)
+                if unknown := await self._send(batch):
+                    batch = unknown
+                    await self._load_libraries()
+                    self._waiting[:0] = batch
+            except LINK_ERRORS as error:
                 for call in batch:
-                    await self._receive(connection, call)
-                    answered += 1
-        except (RedisError, OSError) as error:
-            await connection.disconnect(nowait=True)
-            for call in batch[answered:]:
-                call.fail(_outcome_unknown() if call.script.writes else _unavailable(error))
-        finally:
-            await self._pool.release(connection)
+                    call.fail(_refusal_for(error) or _unavailable(error))
 
-    async def _receive(self, connection: AbstractConnection, call: _Call) -> None:
+    async def _send(self, batch: list[_Call]) -> list[_Call]:
+        """Settles the calls, except those whose function the store lacks, which it returns."""
+        batch = [call for call in batch if not call.reply.cancelled()]
+        must_confirm = self._replicas > 0 and any(call.script.writes for call in batch)
+        commands = [call.command for call in batch] + self._confirmation * must_confirm
+        replies: list[object] = []
         try:
-            reply = await connection.read_response(disconnect_on_error=False)
-        except NoScriptError:
-            call.send_source = True
-            self._waiting.append(call)
-        except OutOfMemoryError:
-            call.fail(_full())
-        except BusyLoadingError as error:
-            call.fail(_unavailable(error))
-        except ResponseError as error:
-            refused = str(error).startswith(_NOT_SERVING)
-            call.fail(_unavailable(error) if refused else error)
-        else:
-            if not call.reply.done():
+            await self._link.exchange(commands, replies)
+        except LINK_ERRORS as error:
+            for call in batch[len(replies) :]:
+                call.fail(_lost_reply() if call.script.writes else _unavailable(error))
+        unconfirmed = must_confirm and not self._confirms(replies[len(batch) :])
+
+        unknown = []
+        for call, reply in zip(batch, replies, strict=False):
+            if isinstance(reply, RedisError):
+                if str(reply).startswith(_NOT_LOADED):
+                    unknown.append(call)
+                else:
+                    call.fail(_refusal_for(reply) or reply)
+            elif unconfirmed and call.script.writes:
+                call.fail(_unconfirmed())
+            elif not call.reply.done():
                 call.reply.set_result(reply)
+        if unconfirmed or any(isinstance(reply, ReadOnlyError) for reply in replies):
+            await self._link.drop()
+        return unknown
+
+    def _confirms(self, replies: list[object]) -> bool:
+        copies = replies[1] if len(replies) > 1 else 0
+        self._replicas_lag = not isinstance(copies, int) or copies < self._replicas
+        return not self._replicas_lag
+
+    async def _unless_replicas_lag(self, batch: list[_Call]) -> list[_Call]:
+        """While no write could be confirmed, it is better to refuse them than to leave doubt."""
+        replies: list[object] = []
+        await self._link.exchange(self._confirmation, replies)
+        if self._confirms(replies):
+            return batch
+        await self._link.drop()
+        for call in batch:
+            if call.script.writes:
+                call.fail(Refusal(Code.STORE_UNAVAILABLE, _TOO_FEW_REPLICAS))
+        await self._link.connect()
+        return [call for call in batch if not call.script.writes]
+
+    async def _load_libraries(self) -> None:
+        """All at once, because a store that has since filled up would take no more."""
+        replies: list[object] = []
+        await self._link.connect()
+        await self._link.exchange(
+            [("FUNCTION", "LOAD", "REPLACE", library.source) for library in Library.defined],
+            replies,
+        )
+        for reply in replies:
+            if isinstance(reply, RedisError):
+                raise reply
+
+
+_TOO_FEW_REPLICAS = (
+    "Too few replicas are keeping up (BELLPULL_WAIT_REPLICAS). Nothing changed; try again shortly."
+)
+_RETRY = "so this call may have taken effect. Retry it with the same idempotency key."
+
+
+def _refusal_for(error: Exception) -> Refusal | None:
+    """What an error means if the store gave it in place of running the script."""
+    if isinstance(error, OutOfMemoryError):
+        return Refusal(
+            Code.STORE_FULL,
+            "The store is out of memory, so nothing changed. Claims, acks and answers still work.",
+        )
+    if isinstance(error, BusyLoadingError | ReadOnlyError) or str(error).startswith(_NOT_SERVING):
+        return _unavailable(error)
+    return None
 
 
 def _unavailable(cause: Exception) -> Refusal:
@@ -111,16 +157,9 @@ def _unavailable(cause: Exception) -> Refusal:
     return refusal
 
 
-def _full() -> Refusal:
-    return Refusal(
-        Code.STORE_FULL,
-        "The store is out of memory, so nothing changed. Claims, acks and answers still work.",
-    )
+def _lost_reply() -> Refusal:
+    return Refusal(Code.OUTCOME_UNKNOWN, f"The store's reply was lost, {_RETRY}")
 
 
-def _outcome_unknown() -> Refusal:
-    return Refusal(
-        Code.OUTCOME_UNKNOWN,
-        "The store's reply was lost, so this call may have taken effect. "
-        "Retry it with the same idempotency key.",
-    )
+def _unconfirmed() -> Refusal:
+    return Refusal(Code.OUTCOME_UNKNOWN, f"The replicas did not confirm it in time, {_RETRY}")

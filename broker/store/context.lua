@@ -1,16 +1,16 @@
 -- What every script and helper can see.
 
-local config, call, args = cjson.decode(ARGV[1]), cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
 local limits = config.limits
 
--- Set by `run`. `me` is nil unless an agent calls; the other two are nil for operators and workers.
-local now, credential, workspace, me
+-- Set by `run` for each call. `me` is nil unless an agent calls, and `credential` and `workspace`
+-- are nil for operators and workers.
+local call, args, now, credential, workspace, me
+local has_written, ids_made
 
 -- The most that one script does of work that can continue later, so that it never stalls the store.
 local BATCH = 200
 
 local read = redis.call
-local has_written = false
 
 local function write(...)
   has_written = true
@@ -39,7 +39,6 @@ local function as_uuid(hex)
 end
 
 -- Scripts have no randomness of their own, so ids are drawn from the call's seed.
-local ids_made = 0
 local function new_id()
   ids_made = ids_made + 1
   return as_uuid(redis.sha1hex(call.seed .. ids_made))

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 EVERYONE = "*"
 _RECONNECT_SECONDS = 0.25
-_KEEPALIVE_SECONDS = 15
+_KEEPALIVE_SECONDS = 5
 _REMEMBERED = 4096
 
 
@@ -73,12 +73,16 @@ class Hints:
 
     async def _listen_until_cut(self) -> None:
         async with self._redis.pubsub() as pubsub:
-            await pubsub.subscribe(self._channel)
+            async with asyncio.timeout(_KEEPALIVE_SECONDS):
+                await pubsub.subscribe(self._channel)
             while True:
                 event = await pubsub.get_message(timeout=_KEEPALIVE_SECONDS)
                 if event is None:
                     await pubsub.ping()
-                elif event["type"] == "subscribe":
+                    event = await pubsub.get_message(timeout=_KEEPALIVE_SECONDS)
+                if event is None:
+                    raise TimeoutError("It does not answer a ping.")
+                if event["type"] == "subscribe":
                     # Whatever was published before now is lost.
                     self.hear(EVERYONE)
                 elif event["type"] == "message":

@@ -1,4 +1,4 @@
--- Runs a script's body: reads the clock, checks the key, and afterwards saves and announces.
+-- Runs a script: reads the clock, checks the key, and afterwards saves and announces.
 -- A result is one JSON string. A refusal is one JSON string inside a list.
 
 local function read_clock()
@@ -15,12 +15,18 @@ local function note_activity()
   end
 end
 
-local function run(body, may_write)
-  now = read_clock()
-  local ok, result = pcall(function()
-    if call.digest then credentials.authenticate() end
-    return body()
-  end)
+local function check_key_and_run(script)
+  if call.digest then credentials.authenticate() end
+  return script()
+end
+
+return function(script_name, may_write, call_json, args_json)
+  call, args, now = cjson.decode(call_json), cjson.decode(args_json), read_clock()
+  credential, workspace, me, has_written, ids_made = nil, nil, nil, false, 0
+  records.reset()
+  hints.reset()
+
+  local ok, result = pcall(check_key_and_run, scripts[script_name])
   if not ok then
     if type(result) == 'table' and result.code then return { cjson.encode(result) } end
     error(result)

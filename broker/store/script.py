@@ -1,18 +1,14 @@
-"""Assembles a Lua file and the shared helpers into one script."""
+"""A Lua script as Python calls it, and its reply."""
 
-import hashlib
-from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.model import LuaList, Model
+from bellpull.broker.store.library import BROKER, Library
 
 T = TypeVar("T")
-
-_STORE = Path(__file__).parent
-_HELPERS = sorted(_STORE.parent.glob("*/lib/*.lua"))
 
 
 class Park(Model):
@@ -38,36 +34,20 @@ class Reply(Model, Generic[T]):
 
 
 class Script(Generic[T]):
-    """`NAME.lua`, found beside the Python file that runs it.
+    """`NAME.lua`, found beside the Python file that runs it."""
 
-    Every file in a concept's `lib` folder is prepended as a table named after the file.
-    A layer above the broker passes its own as `helpers`.
-    """
-
-    def __init__(
-        self, beside: str, name: str, returns: type[T], helpers: Sequence[Path] = ()
-    ) -> None:
-        self.name = name
+    def __init__(self, beside: str, name: str, returns: type[T], library: Library = BROKER) -> None:
+        self.library = library
         self._returns = returns
         self._path = Path(beside).with_name(f"{name}.lua")
-        self._helpers = (*_HELPERS, *helpers)
 
     @cached_property
-    def source(self) -> bytes:
-        shebang, body = self._path.read_text("utf-8").split("\n", 1)
-        writes = "no-writes" not in shebang
-        return (
-            f"{shebang}\n{_prelude(self._helpers)}\n"
-            f"return run(function()\n{body}\nend, {str(writes).lower()})"
-        ).encode()
-
-    @cached_property
-    def sha(self) -> str:
-        return hashlib.sha1(self.source, usedforsecurity=False).hexdigest()
+    def function_name(self) -> str:
+        return self.library.function_name(self._path)
 
     @cached_property
     def writes(self) -> bool:
-        return b"no-writes" not in self.source.partition(b"\n")[0]
+        return self.library.flag_of(self._path) != "no-writes"
 
     @cached_property
     def _reply(self) -> type[Reply[T]]:
@@ -79,19 +59,3 @@ class Script(Generic[T]):
         refused = _ScriptRefusal.model_validate_json(raw[0])
         refusal = Refusal(refused.code, refused.message, refused.details)
         raise refusal.suggesting(refused.typed, refused.known)
-
-
-@cache
-def _prelude(helpers: tuple[Path, ...]) -> str:
-    return "\n".join(
-        [
-            (_STORE / "lazy.lua").read_text("utf-8"),
-            *(f"local {path.stem} = lazy_table()" for path in helpers),
-            (_STORE / "context.lua").read_text("utf-8"),
-            *(
-                f"loaders[{path.stem}] = function()\n{path.read_text('utf-8')}end"
-                for path in helpers
-            ),
-            (_STORE / "run.lua").read_text("utf-8"),
-        ]
-    )

@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.model import Nothing
 from bellpull.broker.settings import Limits, Settings
+from bellpull.broker.store.address import connection_pool as connection_pool
 from bellpull.broker.store.batcher import Batcher
 from bellpull.broker.store.caller import Caller
 from bellpull.broker.store.hints import EVERYONE, Hints
@@ -27,20 +28,6 @@ _CHECK_FORMAT = Script(__file__, "check_format", int)
 _ANNOUNCE = Script(__file__, "announce", Nothing)
 
 
-def connection_pool(settings: Settings) -> ConnectionPool:
-    if not settings.redis_url:
-        raise SetupError(
-            "Set BELLPULL_REDIS_URL to the store's address, or let `bellpull up` run one."
-        )
-    try:
-        pool: ConnectionPool = ConnectionPool.from_url(settings.redis_url, socket_connect_timeout=2)
-    except ValueError as error:
-        raise SetupError(
-            "The Redis URL must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH."
-        ) from error
-    return pool
-
-
 class Store:
     def __init__(self, settings: Settings, pool: ConnectionPool, audience: Audience) -> None:
         # Pub/sub ignores database numbers, so the channel names carry theirs.
@@ -49,7 +36,7 @@ class Store:
         self.settings = settings
         self.hints = Hints(Redis(connection_pool=pool), channels[audience])
         self.closing = False
-        self._batcher = Batcher(pool)
+        self._batcher = Batcher(pool, settings)
         self._config = to_json(
             {
                 "prefix": settings.prefix,
@@ -72,7 +59,7 @@ class Store:
             listener.cancel()
             with suppress(asyncio.CancelledError):
                 await listener
-            await store._batcher.drain()
+            await store._batcher.close()
             await pool.disconnect()
 
     def release_waits(self) -> None:
@@ -100,12 +87,14 @@ class Store:
 
     async def _check(self, redis: Redis) -> None:
         try:
-            version = str((await redis.info("server"))["redis_version"])
+            async with asyncio.timeout(self.settings.store_seconds):
+                version = str((await redis.info("server"))["redis_version"])
             if int(version.partition(".")[0]) < OLDEST_REDIS:
                 raise SetupError(f"The store is Redis {version}; bellpull needs 7.0 or newer.")
             stored = (await self.call(_CHECK_FORMAT, None, {"version": FORMAT_VERSION})).result
         except (RedisError, OSError, Refusal) as error:
-            raise SetupError(f"Cannot use the store: {error.__cause__ or error}") from error
+            why = str(error.__cause__ or error) or "it does not answer."
+            raise SetupError(f"Cannot use the store: {why}") from error
         if stored != FORMAT_VERSION:
             raise SetupError(
                 f"The store holds data in format {stored}, and this bellpull reads format "

@@ -67,7 +67,7 @@ def test_a_parked_call_looks_again_even_if_its_hint_is_lost(broker, alice, bob, 
 
 def test_flushed_scripts_are_sent_again(broker, alice, bob):
     first = alice.send(bob)
-    broker.redis.script_flush()
+    broker.redis.function_flush()
     assert [first, alice.send(bob)] == bob.claim()
 
 

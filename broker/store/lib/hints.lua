@@ -1,6 +1,10 @@
 -- Hints tell parked calls to look again. They carry no content and may be lost.
 
-local pending = {}
+local pending
+
+function hints.reset()
+  pending, hints.parked = {}, nil
+end
 
 -- `audience` is 'api' unless the hint is for 'workers'.
 function hints.send(topic, audience)

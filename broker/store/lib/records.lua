@@ -4,7 +4,11 @@
 -- A kind of record states its `places`: the sorted sets that list it, and its score in each, as a
 -- function of the record alone. Every change moves it between them, so no index can be forgotten.
 
-local loaded, changed = {}, {}
+local loaded, changed
+
+function records.reset()
+  loaded, changed = {}, {}
+end
 
 local function nowhere() return {} end
 

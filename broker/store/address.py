@@ -1,0 +1,64 @@
+"""From BELLPULL_REDIS_URL to connections."""
+
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from redis.asyncio import ConnectionPool
+from redis.asyncio.connection import parse_url
+from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
+
+from bellpull.broker.errors import SetupError
+from bellpull.broker.settings import Settings
+
+_CONNECT_SECONDS = 2
+# A Sentinel that does not answer must leave time to ask the next.
+_SENTINEL_SECONDS = 0.5
+_SENTINEL_PORT = 26379
+
+
+def connection_pool(settings: Settings) -> ConnectionPool:
+    if not (url := (settings.redis_url or "").strip()):
+        raise SetupError(
+            "Set BELLPULL_REDIS_URL to the store's address, or let `bellpull up` run one."
+        )
+    try:
+        pool = _through_sentinel(url) if "+sentinel:" in url else ConnectionPool(**_options(url))
+        # This connects to nothing yet, but refuses an unknown option.
+        pool.make_connection()
+    except (ValueError, TypeError):
+        # The cause may quote the password.
+        raise SetupError(
+            "The Redis URL must look like redis://[[USER]:PASSWORD@]HOST:PORT[/DB], the same with "
+            "rediss://, unix:///PATH or redis+sentinel://HOST:PORT,HOST:PORT/SERVICE, with known "
+            "options only. Percent-encode any @, /, ? or # in a password."
+        ) from None
+    return pool
+
+
+def _options(url: str) -> dict[str, Any]:
+    # redis-py would accept a certificate for any name.
+    checks = {"ssl_check_hostname": True} if url.startswith("rediss:") else {}
+    return {"socket_connect_timeout": _CONNECT_SECONDS, **checks, **parse_url(url)}
+
+
+def _through_sentinel(url: str) -> ConnectionPool:
+    scheme, _, rest = url.partition("+sentinel://")
+    rest, _, query = rest.partition("?")
+    location, service, *db = rest.rstrip("/").split("/")
+    login, at, hosts = location.rpartition("@")
+    addresses = [urlsplit(f"//{host.strip()}") for host in hosts.split(",")]
+
+    options = _options(f"{scheme}://{login}{at}primary/{''.join(db)}?{query}")
+    del options["host"]
+    options["ssl"] = options.pop("connection_class", None) is not None
+    for_sentinels = {
+        **{name: value for name, value in options.items() if name.startswith("ssl")},
+        "username": options.pop("sentinel_username", None),
+        "password": options.pop("sentinel_password", None),
+        "socket_timeout": _SENTINEL_SECONDS,
+    }
+    sentinels = Sentinel(
+        [(address.hostname, address.port or _SENTINEL_PORT) for address in addresses],
+        sentinel_kwargs=for_sentinels,
+    )
+    return SentinelConnectionPool(unquote(service), sentinels, **options)
