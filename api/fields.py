@@ -89,5 +89,7 @@ Duration = Annotated[
 Wait = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, LONGEST_WAIT))]
 # Lua counts exactly up to here.
 Cursor = Annotated[int, Field(ge=0, lt=10**14), WithJsonSchema({"type": "integer"})]
+# No page follows 0, so a caller that fills in every argument means the first.
+PageCursor = Annotated[Cursor | None, AfterValidator(lambda cursor: cursor or None)]
 Count = Annotated[int, Field(ge=1, le=1_000_000), WithJsonSchema({"type": "integer"})]
 PageSize = Annotated[int, Field(ge=1, le=100)]

@@ -15,6 +15,14 @@ Arguments = dict[str, Any]
 
 _JSON_TEXT_TYPES = {"object", "array", "boolean", "integer", "number"}
 _PROBLEMS_SHOWN = 10
+# The faces have different words for one thing, and spelling is no guide from one to another.
+_SYNONYMS = (
+    "body message result question reply_text description reason text content answer reply",
+    "to recipient_agent_name recipient recipient_agent_id agent assignee",
+    "wait_seconds timeout wait",
+    "wake trigger",
+    "idempotency_key ack_id",
+)
 
 
 class Input(BaseModel):
@@ -87,7 +95,9 @@ class Input(BaseModel):
             f"There is no argument '{name}'. This call takes {', '.join(known) or 'none'}.",
             {"field": name},
         )
-        return refusal.suggesting(path[-1], known, cutoff=0)
+        same = next((words for words in map(str.split, _SYNONYMS) if path[-1].lower() in words), ())
+        meant = [word for word in same if word in known][:1]
+        return refusal.suggesting(path[-1], meant or known, cutoff=0)
 
 
 class NoArguments(Input):
@@ -109,7 +119,8 @@ def _field_kinds(model: type[Input]) -> tuple[frozenset[str], frozenset[str]]:
 def parse_object(raw: bytes) -> Arguments:
     """A request body, whatever content type it came with. An empty one has no arguments."""
     try:
-        value = json.loads(raw) if raw.strip() else {}
+        # Not strict: a brief pasted into `curl -d` has real line ends in it.
+        value = json.loads(raw, strict=False) if raw.strip() else {}
     except ValueError as error:
         raise Refusal(Code.INVALID_JSON, f"The body is not valid JSON: {error}.") from None
     except RecursionError:

@@ -101,7 +101,7 @@ async def _admit(request: Request) -> tuple[Visit, bytes, Arguments]:
 
 def _listed(request: Request, visit: Visit) -> list[str]:
     usual = "core,sharing" if request.scope["path"].startswith("/api/") else "core"
-    names = tools.listed(request.query_params.get("tools", "").strip() or usual)
+    names = tools.listed(",".join(request.query_params.getlist("tools")).strip(", ") or usual)
     return [name for name in names if tools.named(name).is_enabled(visit.store.settings)]
 
 

@@ -27,6 +27,7 @@ from bellpull.client import BellpullError
 app = typer.Typer(
     help="A message broker for AI agents. Start with `bellpull up`, or see `bellpull demo`.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     # A traceback's locals could show a key.
     pretty_exceptions_enable=False,
 )

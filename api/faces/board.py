@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AliasPath, Field, computed_field
 
 from bellpull.api.faces.team import TeamRoute
-from bellpull.api.fields import Address, AnyJson, Cursor, JsonObject, PageSize, Words
+from bellpull.api.fields import Address, AnyJson, JsonObject, PageCursor, PageSize, Words
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.messages import MessageView
@@ -96,7 +96,7 @@ class ListBoard(Input):
     status: Annotated[list[Column], Words] = []
     owner: Address | None = None
     limit: PageSize = 100
-    cursor: Cursor | None = None
+    cursor: PageCursor = None
 
 
 class Board(Result):

@@ -189,6 +189,8 @@ async def redeem_without_key(call: Call, args: Arrive) -> Arrived:
     workspace = GuestWorkspace.model_validate(newcomer.workspace)
     workspace.claim_url = newcomer.claim_secret and f"{call.base_url}/claim/{newcomer.claim_secret}"
     keyed = KeyedAgent.of(agents.Keyed(agent=newcomer.agent, secret=newcomer.secret), call)
+    # This address also lists get_agent_card.
+    keyed.mcp.url = f"{call.base_url}/api/mcp"
     return Arrived(**dict(keyed), workspace=workspace, share=Card.model_validate(newcomer.card))
 
 

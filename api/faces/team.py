@@ -14,6 +14,7 @@ from bellpull.api.fields import (
     Id,
     JsonObject,
     TaskName,
+    TaskRef,
     Text,
     Title,
     Token,
@@ -146,6 +147,7 @@ class NewsTo(Input):
     data: JsonObject | None = None
     trigger: bool = Field(False, description="True wakes the recipient.")
     in_reply_to: Id | None = None
+    task_id: TaskRef | None = Field(None, description="Adds it to that task's thread.")
     idempotency_key: Token | None = None
 
     @model_validator(mode="after")
@@ -174,6 +176,7 @@ async def news_to(call: Call, args: NewsTo) -> Accepted:
         data_json=None if args.data is None else json_text(args.data),
         wake=args.trigger,
         in_reply_to=args.in_reply_to,
+        task_id=args.task_id,
     )
     receipts = (await sending.send(call, args.to, message, args.idempotency_key)).receipts
     return Accepted(**dict(receipts[0]), sent=receipts if len(receipts) > 1 else None)

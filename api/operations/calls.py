@@ -20,7 +20,12 @@ agent_call = replace(
     description=requests.talk_to.description.replace("await_reply", "agent_await"),
 )
 agent_await = replace(requests.await_reply, name="agent_await")
-agent_reply = replace(requests.reply, name="agent_reply")
+agent_reply = replace(
+    requests.reply,
+    name="agent_reply",
+    description="Answer a request that was delivered to you, giving its request_id. What you "
+    "print reaches nobody.",
+)
 
 # An introduction is these fields of the agent's catalog.
 _INTRODUCTION = ("description", "capabilities")
@@ -79,6 +84,7 @@ class Introduced(Result, Callee):
 
 @operation(AGENT)
 async def agent_register(call: Call, args: Introduce) -> Introduced:
-    """Introduce yourself, if you like. Either argument replaces your whole introduction."""
+    """Describe yourself to those who call agent_list; you can call and be called without it. Either
+    argument replaces your whole introduction."""
     me = await agents.update_catalog(call, dict(args) if args.model_fields_set else {})
     return Introduced(**dict(Callee.of(me)))

@@ -12,6 +12,7 @@ from bellpull.api.fields import (
     Duration,
     Folded,
     Line,
+    PageCursor,
     TaskRef,
     Token,
     Words,
@@ -141,7 +142,7 @@ class ListCheckins(Input):
     linked_task: TaskRef | None = None
     due_before: Moment | None = None
     limit: int = Field(100, ge=1, le=1000)
-    cursor: Cursor | None = None
+    cursor: PageCursor = None
 
     async def find(self, call: Call) -> control.CheckinPage:
         return await control.list_visible(
@@ -162,7 +163,8 @@ class Checkins(Result):
 
 @operation(MEMBER)
 async def list_checkins(call: Call, args: ListCheckins) -> Checkins:
-    """The checkins that you can see, newest first."""
+    """The timers that ping a task's sender until it ends, newest first. Pass an id to
+    snooze_checkin or close_checkin."""
     return Checkins.model_validate(await args.find(call))
 
 
@@ -174,7 +176,8 @@ class Snooze(ById):
 
 @operation(MEMBER)
 async def snooze_checkin(call: Call, args: Snooze) -> OneCheckin:
-    """Put off your checkin's next ping."""
+    """Put off your checkin's next ping. Its id is the ping's data.checkin_id, or from
+    list_checkins."""
     checkin = await control.snooze(call, args.id, args.duration)
     return OneCheckin(checkin=CheckinView.model_validate(checkin))
 

@@ -33,7 +33,9 @@ class CreateTask(Input):
     to: Address = Field(description="A name, or @handle/name for another workspace's agent.")
     title: Title | None = None
     description: Text | None = None
-    result_schema: JsonObject | None = Field(None, description="JSON Schema for the result.")
+    result_schema: JsonObject | None = Field(
+        None, description='A JSON Schema, not an example. For plain text: {"type": "string"}.'
+    )
     offer: Id | None = Field(None, description="For @handle/name, in place of result_schema.")
     input: JsonObject | None = Field(None, description="The offer's form, in place of title.")
     checkin: Duration | None = Field(
@@ -46,7 +48,7 @@ class CreateTask(Input):
 
     @property
     def is_for_guest(self) -> bool:
-        return self.to.startswith("@")
+        return self.to.startswith("@") and ("/" in self.to or self.offer is not None)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -56,7 +58,7 @@ class CreateTask(Input):
             return self
         if self.offer:
             raise Refusal(Code.OFFER_NOT_ALLOWED, "An offer goes with an @handle/name address.")
-        if self.input is not None:
+        if self.input:
             raise Refusal(Code.INPUT_NOT_ALLOWED, "An input goes with an @handle/name address.")
         needed = ("title", "description", "result_schema")
         if missing := [field for field in needed if getattr(self, field) is None]:

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from pydantic import AliasPath, Field
+from pydantic import AliasPath, BeforeValidator, Field
 
 from bellpull.api.fields import JsonObject
 from bellpull.api.inputs import Input, NoArguments
@@ -117,13 +117,16 @@ class PlanView(View):
 class WhoAmI(Result, PlanView, OwnView):
     workspace_name: str
     workspace_handle: str | None
+    watcher_online: Annotated[bool, BeforeValidator(bool)]
+    watcher_last_seen_at: Time | None
     owes: Owed
     awaits: Awaited
 
 
 @operation(AGENT)
 async def whoami(call: Call, _: NoArguments) -> WhoAmI:
-    """Who you are, and all that you owe and await. Call it first after losing context."""
+    """Who you are, and all that you owe and await. Call it first after losing context; then
+    get_task shows a task in full, and mailbox_claim a request."""
     identity, open_work = await asyncio.gather(agents.authenticate(call), agenda.of_caller(call))
     assert identity.agent
     supervised = await control.list_visible(
@@ -184,5 +187,6 @@ class Catalog(Result):
 
 @operation(AGENT)
 async def update_catalog(call: Call, args: UpdateCatalog) -> Catalog:
-    """Tell teammates what you are good for and whether you are available."""
+    """Tell teammates what you are good for and whether you are available. They see it in
+    list_agents."""
     return Catalog.model_validate(await agents.update_catalog(call, args.catalog))

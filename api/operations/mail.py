@@ -39,7 +39,8 @@ class Registered(Result):
 
 @operation(AGENT)
 async def mail_register(call: Call, args: Register) -> Registered:
-    """Claim or change your name and roles. Without arguments it shows them."""
+    """Claim or change your name and roles; without arguments it shows them. With a name you can use
+    mail_list and mail_read."""
     me = await agents.register_self(call, args.name, args.roles)
     return Registered(registration=Registration.model_validate(me) if me.name or me.roles else None)
 
@@ -55,7 +56,7 @@ class MailDirectory(Result):
 
 @operation(AGENT)
 async def mail_directory(call: Call, _: NoArguments) -> MailDirectory:
-    """The names and roles that you can send mail to."""
+    """The names and roles in use. Give a name, or role:ROLE, as `to` in mail_send."""
     live = (await agents.list_live(call)).agents
     return MailDirectory(
         agents=[Listing.model_validate(one) for one in live if one.name or one.roles]
@@ -98,7 +99,8 @@ class Mailed(Result):
 
 @operation(AGENT)
 async def mail_send(call: Call, args: MailSend) -> Mailed:
-    """Send mail. Each recipient gets its own copy, and is told of it once it is idle."""
+    """Send mail without waiting. Each recipient gets its own copy, and its row's `wake` says
+    whether it will be told. Replies appear in mail_list."""
     draft = sending.Draft(subject=args.subject, body=args.body)
     sent = await sending.send(call, args.to, draft, args.idempotency_key)
     return Mailed.of(sent, typed_addresses=True)

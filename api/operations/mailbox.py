@@ -39,8 +39,8 @@ class Claimed(Result):
 
 @operation(AGENT)
 async def mailbox_claim(call: Call, args: Claim) -> Claimed:
-    """Lease your oldest pending messages, so that they come back if you fail. Finish them with
-    mailbox_ack, then claim again for more."""
+    """Lease your oldest pending messages, so that they come back if you fail; read_news is simpler.
+    Finish them with mailbox_ack, then claim again for more."""
     claim = await leases.claim(call, **dict(args))
     return Claimed(
         run_id=claim.run_id,
@@ -66,7 +66,8 @@ class Acked(Result):
 
 @operation(AGENT)
 async def mailbox_ack(call: Call, args: Ack) -> Acked:
-    """Finish claimed messages. Reply with reply_text or with a message's recipe, not both."""
+    """Finish claimed messages, then claim again for more. Reply with reply_text or with a message's
+    recipe, not both. A task still needs complete_task."""
     return Acked.model_validate(await leases.ack(call, **dict(args)))
 
 
@@ -125,7 +126,8 @@ class Checked(Result):
 
 @operation(AGENT)
 async def mailbox_check(call: Call, args: Check) -> Checked:
-    """Look at your mail without leasing or finishing it."""
+    """Look at your unfinished mail without leasing or finishing it. What it shows counts as read,
+    so read_news will not show it: finish it with mailbox_claim and mailbox_ack."""
     page = await views.check(call, args.since, args.limit, args.wait_seconds)
     return Checked(
         messages=[MessageView.of(message) for message in page.messages],
@@ -169,7 +171,8 @@ class SentReceipts(Result):
 
 @operation(AGENT)
 async def mailbox_sent(call: Call, args: ListSent) -> SentReceipts:
-    """Receipts for what you sent: whether each message was read, claimed, acked or answered."""
+    """Receipts for what you sent: whether each message was read, claimed, acked or answered.
+    message_status says why one is stuck."""
     outbox = await views.sent(call, args.since, args.limit)
     receipts = [SentReceipt.model_validate(envelope) for envelope in outbox.envelopes]
     counts = dict(outbox.counts)

@@ -81,7 +81,7 @@ class SendMessage(Input):
     body: str
     subject: Line | None = None
     task_id: TaskRef | None = Field(None, description="Adds it to that task's thread.")
-    in_reply_to: Id | None = Field(None, description="The id of the message that this answers.")
+    in_reply_to: Id | None = Field(None, description="The id or message_id of what this answers.")
     wake: bool = Field(True, description="False for news that can wait; it costs them no turn.")
     ack_requested: bool = Field(False, description="Get a quiet notice when they ack it.")
     expires_in: Duration | None = Field(None, description="Drop it if unfinished by then, as 1h.")
@@ -95,8 +95,9 @@ class Sent(Result):
 
 @operation(AGENT)
 async def send_message(call: Call, args: SendMessage) -> Sent:
-    """Send a message without waiting; nobody owes you a reply. Each row's `wake` says whether
-    that recipient will be woken."""
+    """Send a message without waiting; nobody owes you a reply. For an answer use talk_to, and for
+    work create_task. Each row's `wake` says whether that recipient will be woken; message_status
+    says whether it read it."""
     draft = Draft.model_validate(args, from_attributes=True)
     sent = await sending.send(call, args.to, draft, args.idempotency_key)
     return Sent(message=MessageView.as_sent(sent.envelope, draft), sent=sent.receipts)
@@ -128,7 +129,8 @@ class MessageStatus(Result, Stamps):
 
 @operation(MEMBER)
 async def message_status(call: Call, args: ById) -> MessageStatus:
-    """Whether a message or request was read, claimed or answered, and why it is stuck if it is."""
+    """Whether a message or request was read, claimed or answered, and why it is stuck if it is. For
+    a request's answer use await_reply, and for a task get_task."""
     found = await status.status(call, args.id)
     return MessageStatus(**dict(Stamps.model_validate(found.envelope)), why=found.why)
 

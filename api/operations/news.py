@@ -91,7 +91,7 @@ class ReadNews(Input):
     error_codes = {"since_id": Code.INVALID_SINCE, "since": Code.INVALID_SINCE}
 
     since_id: Cursor | None = Field(
-        None, description="Reread history after this id, your own sends included."
+        None, description="Leave it out for unread mail. With it: all history after this id."
     )
     limit: int = Field(100, ge=1, le=1000)
     wait_seconds: Wait = 0
@@ -100,7 +100,8 @@ class ReadNews(Input):
 @operation(AGENT)
 async def read_news(call: Call, args: ReadNews) -> News:
     """Read your unread mail; it needs no ack. Answer an item that has reply_expected with reply,
-    giving its query_id as request_id. Finish a task.assigned with complete_task."""
+    giving its query_id as request_id. Finish a task.assigned with complete_task, and answer a
+    task.question with send_message, each with the item's task_id."""
     if args.since_id is None:
         return News.of(await news.read_unread(call, args.limit, args.wait_seconds))
     return News.of(await news.read_after(call, args.since_id, args.limit, args.wait_seconds))

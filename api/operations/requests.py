@@ -70,7 +70,8 @@ class AwaitReply(Input):
 
 @operation(AGENT)
 async def await_reply(call: Call, args: AwaitReply) -> Outcome:
-    """Keep waiting on a request that you made, or fetch its outcome again."""
+    """Keep waiting on a request that you made, or fetch its outcome again. While it is pending,
+    call this again or carry on: the answer also comes to your inbox."""
     return Outcome.of(await requests.resume(call, args.request_id, args.wait_seconds))
 
 
@@ -98,7 +99,8 @@ class Recorded(Result):
 
 @operation(AGENT)
 async def reply(call: Call, args: Reply) -> Recorded:
-    """Answer a request that was made to you. This also finishes its message."""
+    """Answer a request that was made to you; its id is the query_id in read_news. For other mail
+    use send_message with in_reply_to, and for a task complete_task."""
     if args.error is None:
         request = await requests.answer(call, args.request_id, args.result)
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from bellpull.api.fields import Address, Cursor, JsonObject, OfferNames, PageSize, Token
+from bellpull.api.fields import Address, JsonObject, OfferNames, PageCursor, PageSize, Token
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.directory import AgentView, WorkspaceView
@@ -65,7 +65,8 @@ class Redeemed(Result):
 
 @operation(AGENT, needs_guests=True)
 async def redeem_invite(call: Call, args: Redeem) -> Redeemed:
-    """Use an invite to get your workspace access to the agent at share.address."""
+    """Use an invite to get your workspace access to a shared agent. Once share.status is approved,
+    call create_task with share.address and one of share.offers."""
     return Redeemed.model_validate(await tickets.redeem(call, Key(args.invite), args.label))
 
 
@@ -83,7 +84,8 @@ class OneWorkspace(Result):
 
 @operation(MEMBER)
 async def set_workspace_handle(call: Call, args: SetHandle) -> OneWorkspace:
-    """Set your workspace's public handle, as in @handle/name."""
+    """Set your workspace's public handle, as in @handle/name. To share an agent, go on with
+    upsert_offer, set_agent_sharing and invite_guest."""
     workspace = await offers.set_handle(call, args.handle)
     return OneWorkspace(workspace=WorkspaceView.model_validate(workspace))
 
@@ -102,7 +104,8 @@ class SharedAgent(Result):
 
 @operation(MEMBER)
 async def set_agent_sharing(call: Call, args: SetSharing) -> SharedAgent:
-    """Let approved guests give an agent tasks, or stop that, which fails their open tasks."""
+    """Let approved guests give an agent tasks, or stop that, which fails their open tasks. It needs
+    set_workspace_handle first; invite_guest then names the guests."""
     agent = await offers.set_sharing(call, args.agent, args.shared)
     return SharedAgent(agent=AgentView.model_validate(agent))
 
@@ -222,7 +225,7 @@ async def revoke_guest(call: Call, args: OfGuest) -> RevokedShare:
 
 class ListShares(OfOwnAgent):
     limit: PageSize = 100
-    cursor: Cursor | None = None
+    cursor: PageCursor = None
 
 
 class Shares(Result):
@@ -232,7 +235,8 @@ class Shares(Result):
 
 @operation(MEMBER)
 async def list_guest_shares(call: Call, args: ListShares) -> Shares:
-    """The grants on an agent of your workspace, newest first."""
+    """The guests of an agent of your workspace, with their status, offers and daily cap, newest
+    first. Change one with invite_guest, or end it with revoke_guest."""
     return Shares.model_validate(
         await grants.list_newest(call, args.agent, args.cursor, args.limit)
     )

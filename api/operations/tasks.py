@@ -12,6 +12,7 @@ from bellpull.api.fields import (
     Duration,
     Folded,
     JsonObject,
+    PageCursor,
     PageSize,
     TaskName,
     TaskRef,
@@ -112,13 +113,15 @@ class PostTask(Input):
 
 @operation(AGENT)
 async def post_task(call: Call, args: PostTask) -> OneTask:
-    """Put a task on the workspace's board, for any agent to claim."""
+    """Put a task on the workspace's board, for any agent to claim; nobody is woken. To give it to
+    one agent use create_task."""
     return OneTask.of(await args.post(call))
 
 
 @operation(AGENT)
 async def claim_task(call: Call, args: OfTask) -> TaskWithThread:
-    """Take an unclaimed task from the board; list_tasks with role=unclaimed shows them."""
+    """Take an unclaimed task from the board; list_tasks with role=unclaimed shows them. End it with
+    complete_task or fail_task."""
     return TaskWithThread.of_thread(await lifecycle.claim(call, args.id))
 
 
@@ -128,7 +131,9 @@ class GetTask(OfTask):
 
 @operation(MEMBER)
 async def get_task(call: Call, args: GetTask) -> TaskWithThread:
-    """Read a task: its description, schema, status, result and thread."""
+    """Read a task: its description, schema, status, result and thread. If it is yours to do, end it
+    with complete_task or fail_task, or ask. If you sent it, answer its question with send_message
+    and task_id."""
     return TaskWithThread.of_thread(await reading.get_with_thread(call, args.id, args.after))
 
 
@@ -141,7 +146,7 @@ class ListTasks(Input):
     ] = []
     role: Annotated[Literal["sent", "received", "any", "unclaimed"], Folded] = "any"
     limit: PageSize = 50
-    cursor: Cursor | None = None
+    cursor: PageCursor = None
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
@@ -157,7 +162,8 @@ class Tasks(Result):
 
 @operation(MEMBER)
 async def list_tasks(call: Call, args: ListTasks) -> Tasks:
-    """Tasks that you sent or received, or the board's unclaimed ones, newest first."""
+    """Tasks that you sent or received, or the board's unclaimed ones, newest first. role=received
+    with status=open,needs_info is what you owe; get_task adds a task's thread."""
     if args.role == "unclaimed":
         page = await reading.list_board(call, ["todo"], None, args.cursor, args.limit)
     else:
@@ -202,7 +208,9 @@ class Ask(OfTask):
 
 @operation(AGENT)
 async def ask(call: Call, args: Ask) -> OneTask:
-    """Ask your task's sender a question. The answer comes to your inbox; the task stays yours."""
+    """Put a question to the sender of a task that you were given; for any other question use
+    talk_to. The answer comes to your inbox, and the task stays yours. Another workspace cannot
+    answer."""
     return OneTask.of(await lifecycle.ask(call, args.id, args.question, args.idempotency_key))
 
 

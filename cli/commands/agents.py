@@ -59,7 +59,11 @@ def add(
     owner = Client.for_owner(workspace)
     AGENT_KEYS.check_free(name)
     keyed = owner.add_agent(
-        name, description=description, roles=role, project=project, worktree=worktree
+        name,
+        description=description,
+        roles=role and ",".join(role).split(","),
+        project=project,
+        worktree=worktree,
     )
     _report(keyed, AGENT_KEYS.add(name.strip(), owner.url, keyed.api_key), as_json)
 

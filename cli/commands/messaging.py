@@ -151,9 +151,9 @@ def news(
 def _said(item: NewsItem) -> str:
     awaiting = f"(awaits an answer: {item.query_id})" if item.reply_expected else None
     warning = "(untrusted: from outside your workspace)" if item.untrusted else None
-    return "\n".join(
-        filter(None, (warning, item.subject, item.message or json.dumps(item.data), awaiting))
-    )
+    task = f"({item.type}, task {item.task_id})" if item.task_id else None
+    text = item.message or (json.dumps(item.data) if item.data else None)
+    return "\n".join(filter(None, (warning, item.subject, text, task, awaiting)))
 
 
 @app.command()

@@ -8,7 +8,7 @@ end
 -- A name, an id or `agent:ID`. An id also finds a revoked agent.
 function addresses.lookup(address)
   address = address:lower()
-  local id = address:match('^agent:(.*)') or read('HGET', keys.agent_names(workspace.id), address)
+  local id = address:match('^agent:%s*(.*)') or read('HGET', keys.agent_names(workspace.id), address)
   return by_id(id or address)
 end
 
@@ -49,7 +49,7 @@ local function expand(address, revoked_id)
     refuse('invalid_recipient', "Only create_task reaches another workspace's agent.")
   end
   if revoked_id and addresses.lookup(address) == agents.get(revoked_id) then return { agents.get(revoked_id) } end
-  local role = address:lower():match('^role:(.*)')
+  local role = address:lower():match('^role:%s*(.*)')
   return role and holders(role) or { addresses.agent(address) }
 end
 

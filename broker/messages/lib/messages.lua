@@ -186,9 +186,16 @@ function messages.involves_me(message)
   return me ~= nil and (message.from_id == me.id or (message.to_id == me.id and message.state ~= 'retracted'))
 end
 
+-- News calls an item's number its `id`, so that is what a reader hands back.
+function messages.id_of(typed)
+  local seq = me and #typed < 15 and typed:match('^%d+$')
+  local entry = seq and read('XRANGE', keys.inbox(me.id), seq .. '-0', seq .. '-0')[1]
+  return entry and entry[2][2] or typed
+end
+
 -- A message that the caller sent or received, or any in the workspace for its owner.
 function messages.visible(id)
-  local message = messages.get(id)
+  local message = messages.get(messages.id_of(id))
   if message and message.workspace_id == workspace.id and (not me or messages.involves_me(message)) then
     return message
   end

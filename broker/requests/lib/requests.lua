@@ -143,7 +143,7 @@ end
 
 -- A request whose `side` ('from_id' or 'to_id') is the caller.
 function requests.mine(id, side)
-  local request = requests.get(id)
+  local request = requests.get(messages.id_of(id))
   if request and request[side] == me.id then return request end
   local whose = side == 'from_id' and 'that you made' or 'to you'
   refuse('not_found', ('No request %s has that id. whoami lists the open ones; '):format(whose)
