@@ -108,5 +108,5 @@ def _with_progress(job: Callable[["Settings", "Progress"], Awaitable[T]]) -> T:
             return await job(settings, advance)
 
     # As Ctrl-C does, so that no draft file and no borrowed store is left behind.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return operator.run_with_settings(shown)
