@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.routing import Route as StarletteRoute
 
-from bellpull.api import dashboard, openapi, tools, web
+from bellpull.api import dashboard, guide, monitoring, openapi, tools, web
 from bellpull.api.faces import (
     board,
     checkins,
@@ -21,6 +21,8 @@ from bellpull.api.faces import (
     team,
     wakes,
 )
+from bellpull.api.front import Front
+from bellpull.api.hosts import Hosts
 from bellpull.api.mcp import McpEndpoint
 from bellpull.api.route import Route
 from bellpull.broker.errors import Code, Refusal
@@ -45,7 +47,7 @@ ROUTES = [
 ]
 
 
-def create_app(store: Store) -> FastAPI:
+def create_app(store: Store) -> Front:
     mcp = McpEndpoint(store.settings.http_body_limit)
     checker = SchemaChecker(store.settings)
 
@@ -61,16 +63,18 @@ def create_app(store: Store) -> FastAPI:
     app.router.routes += [
         *(StarletteRoute(route.path, route, methods=[route.method]) for route in ROUTES),
         *(StarletteRoute(path, mcp) for path in ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")),
+        *monitoring.ROUTES,
+        *guide.ROUTES,
         *dashboard.ROUTES,
     ]
-    app.add_api_route("/health", _health)
+    app.add_exception_handler(Refusal, _refused)
     app.add_exception_handler(HTTPException, _no_such_route)
     app.openapi = lambda: openapi.document(ROUTES)  # type: ignore[method-assign]
-    return app
+    return Front(app, ROUTES, Hosts(store.settings))
 
 
-async def _health() -> dict[str, str]:
-    return {"status": "ok", "service": "bellpull"}
+async def _refused(_: Request, error: Exception) -> Response:
+    return web.error_response(web.as_refusal(error))
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:
@@ -80,5 +84,7 @@ async def _no_such_route(request: Request, error: Exception) -> Response:
         response = web.error_response(Refusal(Code.METHOD_NOT_ALLOWED, message))
         response.headers.update(error.headers or {})
         return response
+    if path.startswith(_TOOLS_PATH):
+        return web.error_response(tools.no_such_tool(path.removeprefix(_TOOLS_PATH)))
     refusal = Refusal(Code.NOT_FOUND, f"There is no route {path[:100]}. /openapi.json lists them.")
     return web.error_response(refusal.suggesting(path, (route.path for route in ROUTES)))

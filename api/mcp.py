@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -22,7 +21,7 @@ from bellpull.api import tools, web
 from bellpull.api.flat_schema import flat_schema
 from bellpull.api.inputs import Arguments, check_json, parse_object
 from bellpull.api.operation import Visit
-from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.errors import Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.store import Caller, Session
 from bellpull.broker.store.session import CallerLeft
@@ -34,13 +33,12 @@ INSTRUCTIONS = (
     "read it; never poll. After losing context, call whoami."
 )
 _CANCELLED = "The wait was cancelled. Nothing is lost: whoami lists your open requests."
-_LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 # JSON-RPC puts a tool's arguments this far down.
 _ENVELOPE_DEPTH = 2
 
 
 class McpEndpoint:
-    """Checks what the SDK does not (key, origin, body), then hands the request to it."""
+    """Checks what the SDK does not (key and body), then hands the request to it."""
 
     def __init__(self, body_limit: int) -> None:
         server = Server(
@@ -88,9 +86,6 @@ class McpEndpoint:
 
 
 async def _admit(request: Request) -> tuple[Visit, bytes, Arguments]:
-    origin = request.headers.get("origin")
-    if origin and not _LOOPBACK_ORIGIN.fullmatch(origin):
-        raise Refusal(Code.FORBIDDEN, "Web pages may not call this endpoint. Use an MCP client.")
     body = await web.read_body(request)
     visit = web.visit_of(request)
     await agents.authenticate(Session(visit.store, Caller(visit.key)))

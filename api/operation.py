@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Awaitable, Callable, Set
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import BaseModel
 
+from bellpull.api import call_log
 from bellpull.api.inputs import Arguments, Input, check_json
 from bellpull.api.outputs import Result
 from bellpull.broker.errors import Code, Refusal
@@ -14,6 +16,7 @@ from bellpull.broker.identity import agents, attempts
 from bellpull.broker.schemas.checker import SchemaChecker
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Caller, Key, KeyKind, Session, Store
+from bellpull.broker.store.session import CallerLeft
 
 In = TypeVar("In", bound=Input)
 Out = TypeVar("Out", bound=BaseModel)
@@ -68,19 +71,30 @@ class Operation(Generic[In, Out]):
             checker=visit.checker,
             base_url=visit.base_url,
         )
+        started, error = perf_counter(), None
+        try:
+            result = await self.handler(call, await self._checked(call, visit, arguments))
+        except CallerLeft:
+            raise
+        except Exception as failure:
+            error = failure.code if isinstance(failure, Refusal) else Code.INTERNAL_ERROR
+            raise
+        finally:
+            call_log.record(self.name, perf_counter() - started, error, call.workspace_id)
+        if isinstance(result, Result):
+            result.unread = call.unread
+        return result
+
+    async def _checked(self, call: Call, visit: Visit, arguments: Arguments) -> In:
         try:
             await self._admit(call, visit, arguments)
             self._unify_idempotency_keys(arguments, visit.idempotency_key)
-            parsed = self.input.parse(arguments, visit.store.settings.depth_limit)
+            return self.input.parse(arguments, visit.store.settings.depth_limit)
         except Refusal:
             # A wrong key learns nothing else about its call.
             if call.caller:
                 await agents.authenticate(call)
             raise
-        result = await self.handler(call, parsed)
-        if isinstance(result, Result):
-            result.unread = call.unread
-        return result
 
     def is_enabled(self, settings: Settings) -> bool:
         return settings.guests or not self.needs_guests

@@ -52,7 +52,12 @@ def renamed(stored: str, shown: str) -> Any:
 class View(BaseModel):
     """Part of a result. `model_validate` picks its fields out of a broker model."""
 
-    model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(
+        hide_input_in_errors=True,
+        from_attributes=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
 
 
 class Result(View):

@@ -82,8 +82,12 @@ TOOLS = {tool.name: tool for members in SETS.values() for tool in members}
 
 def named(name: str) -> AnyOperation:
     if name not in TOOLS:
-        raise Refusal(Code.NOT_FOUND, f"There is no tool '{name[:100]}'.").suggesting(name, TOOLS)
+        raise no_such_tool(name)
     return TOOLS[name]
+
+
+def no_such_tool(name: str) -> Refusal:
+    return Refusal(Code.NOT_FOUND, f"There is no tool '{name[:100]}'.").suggesting(name, TOOLS)
 
 
 def listed(choice: str) -> list[str]:

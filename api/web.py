@@ -25,7 +25,7 @@ class Error(View):
 
 
 def visit_of(request: Request) -> Visit:
-    headers = request.headers
+    headers, store = request.headers, store_of(request)
     scheme, _, token = headers.get("authorization", "").partition(" ")
     secret = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
 
@@ -34,21 +34,16 @@ def visit_of(request: Request) -> Visit:
             pass
 
     return Visit(
-        store=store_of(request),
+        store=store,
         checker=request.app.state.checker,
         key=Key(secret.strip()),
         address=request.client.host if request.client else "local",
-        base_url=f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
+        base_url=store.settings.public_url
+        or f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
         until_caller_leaves=until_caller_leaves,
         claimed_workspaces=tuple(headers.get("x-id-team", "").split()),
         idempotency_key=headers.get("idempotency-key"),
     )
-
-
-def is_own_origin(request: Request) -> bool:
-    """Whether no other site's page made this request."""
-    origin = request.headers.get("origin")
-    return origin is None or origin.partition("://")[2] == request.headers.get("host")
 
 
 def store_of(request: Request) -> Store:

@@ -1,9 +1,17 @@
 """Everything an operator can set, each from a BELLPULL_* environment variable."""
 
 from ipaddress import ip_network
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bellpull.broker.errors import Code, Refusal
@@ -16,6 +24,17 @@ def _networks(given: object) -> object:
     if not isinstance(given, str):
         return given
     return [ip_network(word, strict=False) for word in given.replace(",", " ").split()]
+
+
+def _origin(given: str) -> str:
+    """As a browser would spell it."""
+    url = HttpUrl(given.strip())
+    if url.path != "/" or url.query or url.fragment or url.username or url.password:
+        raise ValueError("give just the scheme and host, such as https://bellpull.example.com")
+    return str(url).removesuffix("/")
+
+
+_Folded = BeforeValidator(lambda word: word.strip().lower())
 
 
 class Limits(BaseModel):
@@ -31,6 +50,7 @@ class Limits(BaseModel):
     inbox_limit: PositiveInt = 10_000
     rate_limit: PositiveInt = 1_200
     lapse_limit: PositiveInt = 5
+    retention_seconds: PositiveInt = 30 * 86_400
     join_code_limit: PositiveInt = 25
     checkin_limit: int = Field(20, ge=1, le=200)
     offer_limit: int = Field(50, ge=1, le=200)
@@ -63,6 +83,15 @@ class Settings(BaseSettings, Limits):
     http_body_limit: PositiveInt = 1024 * KIB
     # Kept below what pydantic can still serialize.
     depth_limit: int = Field(64, ge=8, le=128)
+    # Where users reach the broker, if that is through a name or a proxy.
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    # Other names by which it is reached, with commas.
+    allowed_hosts: str = ""
+    # /metrics is off without it.
+    metrics_token: str | None = Field(None, repr=False)
+    log_format: Annotated[Literal["text", "json"], _Folded] = "text"
+    # At `info` every call has a line.
+    log_level: Annotated[Literal["info", "warning", "error"], _Folded] = "warning"
     # Invites, and with them the routes by which strangers get a workspace.
     guests: bool = False
     # The proxies whose X-Forwarded-For and -Proto are believed: addresses or networks, with commas.

@@ -1,7 +1,6 @@
-"""Running server code as a command: settings, logs, signals and failures."""
+"""Running server code as a command: settings, signals and failures."""
 
 import asyncio
-import logging
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,13 +11,13 @@ from pydantic import ValidationError
 
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.settings import Settings
+from bellpull.cli import logs
 from bellpull.cli.errors import CommandError
 
 T = TypeVar("T")
 
 
 def run(main: Callable[[Settings], Awaitable[T]], redis_url: str | None = None) -> T:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     try:
         settings = Settings(redis_url=redis_url) if redis_url else Settings()
     except ValidationError as error:
@@ -26,6 +25,8 @@ def run(main: Callable[[Settings], Awaitable[T]], redis_url: str | None = None) 
         raise CommandError(
             f"BELLPULL_{problem['loc'][0]}".upper() + f": {problem['msg']}."
         ) from None
+
+    logs.configure(settings)
 
     async def guarded() -> T:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bellpull.broker import requests
+from bellpull.broker import requests, retention
 from bellpull.broker.identity import agents
 from bellpull.broker.mailbox import leases
 from bellpull.broker.sharing import grants
@@ -35,6 +35,8 @@ def all_duties(outbound: Outbound) -> dict[str, Duty]:
         "task-deadline": Duty(lifecycle.expire, rows_per_job=50),
         "checkin": Duty(timers.fire, rows_per_job=100),
         "facts": Duty(timers.catch_up, rows_per_job=5),
+        "retention": Duty(retention.sweep, rows_per_job=1),
+        "old-reminder": Duty(timers.forget, rows_per_job=100),
         "cut-off": Duty(grants.fail_cut_off, rows_per_job=1),
         "estate": Duty(agents.settle_estates, rows_per_job=1),
     }

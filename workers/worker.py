@@ -5,32 +5,27 @@ fall due again when their lease ends.
 """
 
 import asyncio
-import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 from uuid import uuid4
 
-from arq import ArqRedis, Worker, func
 from redis.exceptions import OutOfMemoryError, RedisError
 
 from bellpull.broker import due
 from bellpull.broker.errors import Refusal
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Session, Store
-from bellpull.broker.store.address import connection_pool
 from bellpull.workers.duties import Duty, all_duties
+from bellpull.workers.jobs import Jobs
 from bellpull.workers.outbound import Outbound
 
 log = logging.getLogger(__name__)
 
 _ROWS_PER_LEASE = 500
-# Far more than can be busy, because a job may only be waiting on a dead endpoint.
-_MAX_JOBS = 2000
-# Only a backstop: every outbound call has a shorter limit of its own.
-_JOB_SECONDS = 30
 _RETRY_SECONDS = 0.5
+_OUTAGES = (RedisError, OSError, Refusal)
 
 
 async def run(
@@ -38,36 +33,45 @@ async def run(
     duties: Mapping[str, Duty] | None = None,
     on_ready: Callable[[], object] = lambda: None,
 ) -> None:
-    """Works until it is cancelled."""
+    """Works until it is cancelled, and then finishes the rows that it has taken."""
     async with Store.open(settings, "workers") as store:
-        queue = ArqRedis(
-            connection_pool(settings),
-            job_serializer=_serialize,
-            job_deserializer=json.loads,
-            default_queue_name=f"{settings.prefix}:jobs",
-        )
-        worker = _Worker(
-            Session(store), queue, duties or all_duties(Outbound(settings.webhook_allow))
-        )
+        worker = _Worker(store, duties or all_duties(Outbound(settings.webhook_allow)))
         on_ready()
+        working = asyncio.ensure_future(worker.work())
         try:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(_through_outages(worker.dispatch))
-                group.create_task(_through_outages(worker.execute))
+            await asyncio.shield(working)
         finally:
-            await queue.connection_pool.disconnect()
+            worker.stop()
+            await working
 
 
 class _Worker:
-    def __init__(self, session: Session, queue: ArqRedis, duties: Mapping[str, Duty]) -> None:
+    def __init__(self, store: Store, duties: Mapping[str, Duty]) -> None:
         self._id = uuid4().hex
-        self._session = session
-        self._queue = queue
+        self._store = store
+        self._session = Session(store)
         self._duties = duties
+        self._jobs = Jobs(store.settings, self._job)
         # Store-only jobs run one at a time, so that API calls get in between them.
         self._store_work = asyncio.Lock()
 
-    async def dispatch(self) -> None:
+    async def work(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._repeat(self._dispatch))
+                group.create_task(self._repeat(self._jobs.start_next))
+            with suppress(*_OUTAGES):
+                self._jobs.look_now()
+                await self._jobs.start_next()
+                await due.leave(self._session, self._id)
+        finally:
+            await self._jobs.finish()
+
+    def stop(self) -> None:
+        self._store.release_waits()
+        self._jobs.look_now()
+
+    async def _dispatch(self) -> None:
         # No more is leased until the jobs that are lined up here have run.
         async with self._store_work:
             pass
@@ -81,12 +85,8 @@ class _Worker:
                 await self._enqueue(name, ids[start : start + size])
 
     async def _enqueue(self, duty: str, ids: list[str]) -> None:
-        # arq's own key names have no prefix, so the job id carries ours.
-        job_id = f"{self._session.store.settings.prefix}:{uuid4().hex}"
         try:
-            await self._queue.enqueue_job(
-                "due", duty, ids, _job_id=job_id, _expires=due.LEASE_SECONDS
-            )
+            await self._jobs.enqueue(duty, ids)
         except OutOfMemoryError:
             # Due work is part of what drains a full store, so it cannot wait for room.
             await self._job({}, duty, ids)
@@ -95,40 +95,14 @@ class _Worker:
         async with nullcontext() if self._duties[duty].calls_out else self._store_work:
             await self._duties[duty].run(self._session, ids)
 
-    async def execute(self) -> None:
-        worker = Worker(
-            [func(self._job, name="due")],  # type: ignore[arg-type]
-            queue_name=self._queue.default_queue_name,
-            redis_pool=self._queue,
-            job_serializer=_serialize,
-            job_deserializer=json.loads,
-            handle_signals=False,
-            max_jobs=_MAX_JOBS,
-            max_tries=1,
-            retry_jobs=False,
-            job_timeout=_JOB_SECONDS,
-            keep_result=0,
-            poll_delay=0.05,
-        )
-        try:
-            await worker.main()
-        finally:
-            await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
-
-
-def _serialize(job: dict[str, Any]) -> bytes:
-    # arq's default is pickle, with which write access to Redis would mean running code here.
-    return json.dumps(job, default=repr).encode()
-
-
-async def _through_outages(step: Callable[[], Awaitable[None]]) -> None:
-    last_complaint = None
-    while True:
-        try:
-            await step()
-            last_complaint = None
-        except (RedisError, OSError, Refusal) as error:
-            if str(error) != last_complaint:
-                last_complaint = str(error)
-                log.warning("The worker is waiting for the store: %s", error)
-            await asyncio.sleep(_RETRY_SECONDS)
+    async def _repeat(self, step: Callable[[], Awaitable[None]]) -> None:
+        last_complaint = None
+        while not self._store.closing:
+            try:
+                await step()
+                last_complaint = None
+            except _OUTAGES as error:
+                if str(error) != last_complaint:
+                    last_complaint = str(error)
+                    log.warning("The worker is waiting for the store: %s", error)
+                await asyncio.sleep(_RETRY_SECONDS)

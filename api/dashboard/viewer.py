@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from bellpull.api import web
 from bellpull.api.dashboard.submission import Submission
+from bellpull.api.hosts import Hosts
 from bellpull.api.operation import Operation
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity.sessions import SESSION_SECONDS
@@ -26,7 +27,7 @@ class Viewer:
         visit = web.visit_of(request)
         self._address = urlsplit(visit.base_url)
         # Browsers share cookies between ports, and one machine may run several brokers.
-        self._cookie = f"bellpull_{self._address.netloc.rpartition(':')[2]}"
+        self._cookie = f"bellpull_{self._address.port or self._address.scheme}"
         self._key = Key(secret or request.cookies.get(self._cookie, ""))
         self._visit = replace(visit, key=self._key)
         self.request, self.path, self.query = request, request.path_params, request.query_params
@@ -45,7 +46,8 @@ class Viewer:
         return self._key.sign("csrf")
 
     def check_origin(self) -> None:
-        if not web.is_own_origin(self.request):
+        headers = self.request.headers
+        if not Hosts(self.settings).is_own(headers.get("host", ""), headers.get("origin")):
             raise Refusal(Code.FORBIDDEN, _FORGED)
 
     def check_not_forged(self, submission: Submission) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bellpull.broker.model import LuaList, Model
+from bellpull.broker.model import LuaList, Model, Nothing
 from bellpull.broker.store import Script, Session
 
 # A killed worker's rows fall due again after this long.
@@ -14,6 +14,7 @@ class _Leased(Model):
 
 
 _LEASE_ROWS = Script(__file__, "lease_rows", _Leased)
+_LEAVE = Script(__file__, "leave", Nothing)
 
 
 async def lease(
@@ -28,3 +29,7 @@ async def lease(
         duty, _, subject = row.partition(":")
         ids[duty].append(subject)
     return ids
+
+
+async def leave(session: Session, worker_id: str) -> None:
+    await session.run(_LEAVE, worker_id=worker_id)

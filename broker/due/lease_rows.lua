@@ -5,6 +5,8 @@
 --   returns: the rows' names
 
 workers.note_alive(args.worker_id)
+retention.look()
+
 local rows = read('ZRANGE', keys.due, '-inf', now, 'BYSCORE', 'LIMIT', 0, args.limit)
 for _, row in ipairs(rows) do write('ZADD', keys.due, now + args.lease_ms, row) end
 

@@ -7,7 +7,7 @@ local WINDOW_MS = 15 * 60000
 local key = keys.attempts(args.address)
 local stored = read('GET', key)
 local window = stored and cjson.decode(stored)
-if not window or window.ends_at <= now then window = { ends_at = now + WINDOW_MS, count = 0 } end
+if not window or not is_running(window.ends_at, WINDOW_MS) then window = { ends_at = now + WINDOW_MS, count = 0 } end
 
 if window.count >= limits.attempt_limit then
   local wait = math.ceil((window.ends_at - now) / 1000)

@@ -58,6 +58,12 @@ local function earliest(a, b)
   return a and b and math.min(a, b) or a or b
 end
 
+-- Whether a window of this length is running. One that would end later was begun by a clock that
+-- has since been set back.
+local function is_running(ends_at, length_ms)
+  return now < ends_at and ends_at <= now + length_ms
+end
+
 local function merged(base, extra)
   local result = {}
   for field, value in pairs(base) do result[field] = value end

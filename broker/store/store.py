@@ -13,7 +13,7 @@ from redis.exceptions import RedisError
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.model import Nothing
 from bellpull.broker.settings import Limits, Settings
-from bellpull.broker.store.address import connection_pool as connection_pool
+from bellpull.broker.store.address import connection_pool
 from bellpull.broker.store.batcher import Batcher
 from bellpull.broker.store.caller import Caller
 from bellpull.broker.store.hints import EVERYONE, Hints

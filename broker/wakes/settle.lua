@@ -16,6 +16,7 @@ local function defer(wake, reason)
   local absent = presence == 'offline' or reason == 'unavailable'
   -- Without a known machine, an absent pane may be elsewhere, where another watcher knows better.
   local knows = wake.machine or not absent
+  wakes.count(wake, 'deferred')
   if presence and knows then presences.report_by_watcher(wake.agent_id, presence) end
   wakes.schedule(wake, now, {
     held = knows and reason or wake.held or reason,

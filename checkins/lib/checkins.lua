@@ -43,7 +43,16 @@ end
 function checkins.finish(checkin, status, reason)
   checkins.change(checkin,
     { status = status, closed_at = now, closed_reason = reason, next_fire_at = false, snooze_until = false })
+  -- A task's checkins stay, as the task does.
+  if not checkin.task_id then due.set('old-reminder', checkin.id, now + limits.retention_seconds * 1000) end
   if reason == 'linked_task_terminal' then pings.withdraw(checkin) end
+end
+
+function checkins.remove(checkin)
+  due.set('checkin', checkin.id, nil)
+  due.set('old-reminder', checkin.id, nil)
+  if checkin.once_key then write('DEL', checkin.once_key) end
+  checkins.delete(checkin)
 end
 
 -- Why a task in this status closes the checkin, if it does.

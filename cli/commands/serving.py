@@ -27,11 +27,17 @@ def up(
 
 
 @app.command()
-def serve(port: Port = 4100, host: Host = "127.0.0.1") -> None:
+def serve(
+    port: Port = 4100,
+    host: Host = "127.0.0.1",
+    processes: Annotated[
+        int, typer.Option(envvar="BELLPULL_PROCESSES", min=1, help="Each can keep one core busy.")
+    ] = 1,
+) -> None:
     """Run only the API, against BELLPULL_REDIS_URL."""
     from bellpull.cli import parts, runtime
 
-    runtime.run_until_signalled(lambda settings: parts.serve(settings, host, port))
+    runtime.run_until_signalled(lambda settings: parts.serve(settings, host, port, processes))
 
 
 @app.command()

@@ -19,7 +19,7 @@ RECORDS |= {
 # These cannot be worked out from the records.
 UNCHECKED = {"format", "clock", "workspace-names", "catalog", "issued", "once", "due", "facts"}
 UNCHECKED |= {"tellings", "watchers", "task-count", "checkin-count", "share-uses", "cut-off"}
-UNCHECKED |= {"workers", "traffic"}
+UNCHECKED |= {"workers", "traffic", "counters"}
 
 
 def audit(dump):
@@ -87,7 +87,7 @@ def _index_messages(records):
         elif state in ("pending", "claimed"):
             yield from ((key, id, score) for key, score in _open_places(message))
         elif "thread_place" not in message:
-            yield "finished", id, message["ended_at"]
+            yield "finished", id, message.get("needed_until", message["ended_at"])
         if "thread_place" in message:
             yield f"thread:{message['task_id']}", id, message["thread_place"]
 
@@ -115,7 +115,10 @@ def _open_places(message):
         yield f"unread-untrusted:{to}", seq
     if "wake" in message and "read_at" not in message:
         yield f"unread-waking:{to}", seq
-    yield ("read-unfinished", message["read_at"]) if "read_at" in message else (f"unread:{to}", seq)
+    if "read_at" not in message:
+        yield f"unread:{to}", seq
+    elif message["kind"] != "request":
+        yield "read-unfinished", message["read_at"]
 
 
 def _index_requests(records):
@@ -241,6 +244,11 @@ def _audit_due_rows(records, rows):
     }
     assert waiting_for("checkin") == {
         id for id, checkin in records["checkin"].items() if "closed_at" not in checkin
+    }
+    assert waiting_for("old-reminder") == {
+        id
+        for id, checkin in records["checkin"].items()
+        if "closed_at" in checkin and "task_id" not in checkin
     }
     assert bool(waiting_for("cut-off")) == bool(records["cut-off"])
     assert waiting_for("facts") == set(records["facts"])

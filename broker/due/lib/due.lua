@@ -20,3 +20,7 @@ end
 function due.no_later_than(duty, id, at)
   add(duty, id, at, 'LT')
 end
+
+function due.has(duty, id)
+  return read('ZSCORE', keys.due, duty .. ':' .. id) ~= false
+end

@@ -9,6 +9,10 @@ function workers.note_alive(id)
   write('ZREMRANGEBYSCORE', keys.workers, '-inf', now - LIVE_MS)
 end
 
+function workers.note_gone(id)
+  write('ZREM', keys.workers, id)
+end
+
 function workers.count_live()
   return read('ZCOUNT', keys.workers, now - LIVE_MS + 1, '+inf')
 end

@@ -3,7 +3,7 @@
 local WINDOW_MS = 60000
 
 local function used_in_window(tally)
-  return tally.window_ends_at > now and tally.sent_in_window or 0
+  return is_running(tally.window_ends_at, WINDOW_MS) and tally.sent_in_window or 0
 end
 
 function admission.check_rate(count)
@@ -44,6 +44,6 @@ function admission.charge(recipients)
   local tally = tallies.get(me.id)
   tallies.update(tally, {
     sent_in_window = used_in_window(tally) + #recipients,
-    window_ends_at = tally.window_ends_at > now and tally.window_ends_at or now + WINDOW_MS,
+    window_ends_at = is_running(tally.window_ends_at, WINDOW_MS) and tally.window_ends_at or now + WINDOW_MS,
   })
 end

@@ -25,7 +25,8 @@ local function add_open_places(at, message)
   at[keys.expiring(to)] = message.expires_at
   if message.offer_number then at[keys.reoffered(to)] = message.offer_number end
   if message.read_at then
-    at[keys.read_unfinished] = message.read_at
+    -- A request has a deadline of its own.
+    if message.kind ~= 'request' then at[keys.read_unfinished] = message.read_at end
   else
     at[keys.unread(to)] = seq
     if message.wake then at[keys.unread_waking(to)] = seq end
@@ -46,7 +47,7 @@ local function places(message)
     at[keys.dead(message.workspace_id)] = message.ended_at
   elseif not message.thread_place then
     -- Retention works from this list, and a task's thread stays.
-    at[keys.finished] = message.ended_at
+    at[keys.finished] = message.needed_until or message.ended_at
   end
   return at
 end
@@ -153,10 +154,12 @@ function messages.make_moot(message)
   messages.finish(message, message.read_at and 'acked' or 'expired')
 end
 
--- Keeps an ack's idempotency key for as long as this message.
+-- Keeps the latest ack's idempotency key for as long as this message.
 function messages.remember_ack(message, result)
   local once_key = once.remember(result)
-  if once_key then stored.update(message, { ack_once_key = once_key }) end
+  if not once_key then return end
+  if message.ack_once_key then write('DEL', message.ack_once_key) end
+  stored.update(message, { ack_once_key = once_key })
 end
 
 function messages.remove(message)

@@ -9,6 +9,7 @@ end
 keys.format = prefix .. 'format'
 keys.clock = prefix .. 'clock'
 keys.due = prefix .. 'due'
+keys.counters = prefix .. 'counters'
 keys.workers = prefix .. 'workers'
 
 keys.workspace_names = prefix .. 'workspace-names'

@@ -74,7 +74,7 @@ function bells.join_burst(bell, message)
 end
 
 local function spent(bell)
-  return bell.window_ends_at > now and bell.woken_in_window or 0
+  return is_running(bell.window_ends_at, BUDGET_WINDOW_MS) and bell.woken_in_window or 0
 end
 
 function bells.is_over_budget(bell, agent)
@@ -84,6 +84,6 @@ end
 function bells.spend(bell)
   bells.update(bell, {
     woken_in_window = spent(bell) + 1,
-    window_ends_at = bell.window_ends_at > now and bell.window_ends_at or now + BUDGET_WINDOW_MS,
+    window_ends_at = is_running(bell.window_ends_at, BUDGET_WINDOW_MS) and bell.window_ends_at or now + BUDGET_WINDOW_MS,
   })
 end

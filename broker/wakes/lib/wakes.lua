@@ -18,6 +18,10 @@ function wakes.pending(agent_id)
   return id and wakes.get(id)
 end
 
+function wakes.count(wake, outcome)
+  counters.add(('wakes:%s:%s'):format(wake.mode, outcome))
+end
+
 function wakes.schedule(wake, at, fields)
   wakes.update(wake, merged({ due_at = at, leased = false }, fields or {}))
   if wake.mode == 'local' then hints.send('watch:' .. wake.workspace_id) else due.set('webhook', wake.id, at) end
@@ -102,6 +106,7 @@ function wakes.take(wake, lease_ms)
     return wakes.drop(wake)
   end
   if reason ~= 'test' and bells.is_over_budget(bell, agent) then
+    wakes.count(wake, 'over_budget')
     return wakes.schedule(wake, math.max(bell.window_ends_at, now + 1000), { held = 'budget' })
   end
   local occupied, until_at = presences.veto(agent.id)
@@ -124,6 +129,7 @@ function wakes.take(wake, lease_ms)
 end
 
 function wakes.delivered(wake)
+  wakes.count(wake, 'delivered')
   local bell = bells.get(wake.agent_id)
   local looked = not bells.has_yet_to_look(bell, wake.witness_seq)
   bells.tell(bell, looked and wake.covers_seq or tallies.get(bell.id).seq, wake.covers_offers)
@@ -138,7 +144,9 @@ end
 function wakes.failed(wake, failure)
   local delay = BACKOFF_SECONDS[wake.attempts + 1]
   bells.update(bells.get(wake.agent_id), { failure = failure.error })
-  if failure.final or not delay then return wakes.drop(wake) end
+  local gives_up = failure.final or not delay
+  wakes.count(wake, gives_up and 'given_up' or 'failed')
+  if gives_up then return wakes.drop(wake) end
   local not_before = now + (failure.retry_after_ms or 0)
   wakes.schedule(wake, math.max(now + delay * 1000, not_before),
     { held = 'failed', attempts = wake.attempts + 1, not_before = not_before })

@@ -1,0 +1,111 @@
+"""/health, /ready and /metrics."""
+
+import asyncio
+import hmac
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from bellpull.api import call_log, web
+from bellpull.broker import figures
+from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.identity import workspaces
+from bellpull.broker.store import Session
+
+# Where the processes of one `serve` keep their counts, so that any of them can report all.
+SHARED_COUNTS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+
+async def _health(_: Request) -> Response:
+    return JSONResponse({"status": "ok", "service": "bellpull"})
+
+
+async def _ready(request: Request) -> Response:
+    """A full store or a lack of workers leaves it ready: claims and acks must still get through."""
+    store = web.store_of(request)
+    if store.closing:
+        raise Refusal(Code.STORE_UNAVAILABLE, "This process is stopping. Try another.")
+    found = await figures.of_store(Session(store))
+    return JSONResponse({"status": "ready", "workers": found.live_workers})
+
+
+async def _metrics(request: Request) -> Response:
+    store = web.store_of(request)
+    if not (token := store.settings.metrics_token):
+        raise Refusal(Code.NOT_FOUND, "Metrics are off. The operator sets BELLPULL_METRICS_TOKEN.")
+    if not hmac.compare_digest(web.visit_of(request).key.secret.encode(), token.strip().encode()):
+        raise Refusal(Code.UNAUTHORIZED, "Send BELLPULL_METRICS_TOKEN as the bearer token.")
+
+    registry = CollectorRegistry()
+    registry.register(await _StoreMetrics.read(Session(store)))
+    if SHARED_COUNTS_VARIABLE in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(call_log.SECONDS)
+        registry.register(call_log.REFUSALS)
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@dataclass(eq=False)
+class _StoreMetrics:
+    # None while the store is down.
+    store: figures.StoreFigures | None
+    queues: dict[str, figures.Queues]
+
+    @classmethod
+    async def read(cls, session: Session) -> "_StoreMetrics":
+        try:
+            ids = {one.name: one.id for one in await workspaces.list_all(session)}
+            queues = await asyncio.gather(*(figures.of_queues(session, id) for id in ids.values()))
+            return cls(await figures.of_store(session), dict(zip(ids, queues, strict=True)))
+        except Refusal:
+            return cls(None, {})
+
+    def collect(self) -> Iterator[Metric]:
+        store = self.store
+        yield GaugeMetricFamily("bellpull_store_up", "Whether the store answers.", int(bool(store)))
+        if store is None:
+            return
+        yield GaugeMetricFamily("bellpull_workers", "Live workers.", store.live_workers)
+        yield GaugeMetricFamily("bellpull_due_rows", "Due work that waits.", store.due_rows)
+        yield GaugeMetricFamily(
+            "bellpull_due_lateness_seconds", "How long due work has waited.", store.late_ms / 1000
+        )
+        yield from self._queues()
+        counters = {
+            "wakes": CounterMetricFamily(
+                "bellpull_wakes", "What came of wakes.", labels=["mode", "outcome"]
+            ),
+            "removed": CounterMetricFamily(
+                "bellpull_messages_removed", "Messages that retention removed.", labels=["why"]
+            ),
+        }
+        for name, count in store.counts.items():
+            family, *labels = name.split(":")
+            # A newer release on the same store may count more.
+            if family in counters:
+                counters[family].add_metric(labels, count)
+        yield from counters.values()
+
+    def _queues(self) -> tuple[Metric, Metric]:
+        depth = GaugeMetricFamily(
+            "bellpull_messages", "Messages in inboxes.", labels=["workspace", "state"]
+        )
+        age = GaugeMetricFamily(
+            "bellpull_oldest_unread_seconds", "The oldest unread one's age.", labels=["workspace"]
+        )
+        for workspace, queues in self.queues.items():
+            for state in ("unread", "unfinished", "leased", "dead"):
+                depth.add_metric([workspace, state], getattr(queues, state))
+            age.add_metric([workspace], queues.oldest_ms / 1000)
+        return depth, age
+
+
+ROUTES = [Route("/health", _health), Route("/ready", _ready), Route("/metrics", _metrics)]

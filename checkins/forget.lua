@@ -1,0 +1,5 @@
+#!lua flags=allow-oom
+-- Due work: removes reminders that ended a retention ago.
+--   args: ids (checkins)
+
+for _, checkin in ipairs(map(args.ids, checkins.get)) do checkins.remove(checkin) end

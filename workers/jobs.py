@@ -1,0 +1,80 @@
+"""The arq queue, and running what is on it."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from arq import ArqRedis, Worker, func
+
+from bellpull.broker import due
+from bellpull.broker.settings import Settings
+from bellpull.broker.store.address import connection_pool
+
+# Far more than can be busy, because a job may only be waiting on a dead endpoint.
+_MAX_JOBS = 2000
+# Only a backstop: every outbound call has a shorter limit of its own.
+_JOB_SECONDS = 30
+# Only the jobs of a worker that died are found by polling.
+_POLL_SECONDS = 2
+
+Job = Callable[[dict[Any, Any], str, list[str]], Awaitable[None]]
+
+
+class Jobs(Worker):
+    """arq's worker, but it looks at the queue as soon as it has put a job there. Polling often
+    enough to be as prompt would keep a broker at rest busy."""
+
+    def __init__(self, settings: Settings, job: Job) -> None:
+        self._prefix = settings.prefix
+        self._enqueued = asyncio.Event()
+        pool = connection_pool(settings)
+        # Or else a store that has gone silent would hold a job for ever.
+        pool.connection_kwargs["socket_timeout"] = settings.store_seconds
+        super().__init__(
+            [func(job, name="due")],  # type: ignore[arg-type]
+            queue_name=f"{settings.prefix}:jobs",
+            redis_pool=ArqRedis(pool, job_serializer=_serialize, job_deserializer=json.loads),
+            job_serializer=_serialize,
+            job_deserializer=json.loads,
+            handle_signals=False,
+            max_jobs=_MAX_JOBS,
+            max_tries=1,
+            retry_jobs=False,
+            job_timeout=_JOB_SECONDS,
+            keep_result=0,
+        )
+
+    async def enqueue(self, duty: str, ids: list[str]) -> None:
+        await self.pool.enqueue_job(
+            "due",
+            duty,
+            ids,
+            # arq's own key names have no prefix, so the job id carries ours.
+            _job_id=f"{self._prefix}:{uuid4().hex}",
+            _queue_name=self.queue_name,
+            _expires=due.LEASE_SECONDS,
+        )
+        self._enqueued.set()
+
+    async def start_next(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_POLL_SECONDS):
+                await self._enqueued.wait()
+        self._enqueued.clear()
+        await self._poll_iteration()
+
+    def look_now(self) -> None:
+        self._enqueued.set()
+
+    async def finish(self) -> None:
+        """Lets the running jobs end."""
+        await asyncio.gather(*self.tasks.values(), return_exceptions=True)
+        await self.pool.connection_pool.disconnect()
+
+
+def _serialize(job: dict[str, Any]) -> bytes:
+    # arq's default is pickle, with which write access to Redis would mean running code here.
+    return json.dumps(job, default=repr).encode()
