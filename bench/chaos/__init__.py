@@ -1,1 +1,1 @@
-"""Breaks a real deployment under load, and checks that it kept its promise."""
+"""The chaos run and the failover run. docs/faults.md describes both."""

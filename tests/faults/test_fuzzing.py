@@ -72,6 +72,8 @@ def test_no_generated_call_causes_a_500(broker):
     broker.store.closing = True
     statuses = Counter()
     document = schemathesis.openapi.from_url(f"{broker.url}/openapi.json")
+    # Or else a fifth of the cases would only go without the key.
+    document.config.generation.update(with_security_parameters=False)
     for operation in document.get_all_operations():
         fuzz(operation.ok(), World(broker), statuses)
     print(sorted(statuses.items()))
