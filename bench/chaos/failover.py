@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 from time import monotonic
+from uuid import uuid4
 
 from redis.asyncio import Redis
 
@@ -40,7 +41,7 @@ class Outcome:
         return [v for v in self.violations if self.wait_replicas or v.breach != Breach.LOST]
 
     def __str__(self) -> str:
-        sends = [operation.verdict for operation in self.history]
+        sends = [each.verdict for each in self.history if each.tool == "send_message"]
         breaches = [violation.breach for violation in self.violations]
         summary = (
             f"BELLPULL_WAIT_REPLICAS={self.wait_replicas}: "
@@ -131,16 +132,15 @@ async def run(wait_replicas: int, seed: int, folder: Path) -> Outcome:
     settings = {"BELLPULL_REDIS_URL": cluster.url, "BELLPULL_WAIT_REPLICAS": str(wait_replicas)}
     broker = Broker(folder, settings, apis=2, workers=1)
     history: list[Operation] = []
-    names = [*_SENDERS, *workload.QUEUES]
-    async with cluster.running(), broker.running([*names, "probe"]), AsyncExitStack() as stack:
+    names = [*_SENDERS, *workload.QUEUES, "probe"]
+    async with cluster.running(), broker.running(names), AsyncExitStack() as stack:
         agents = {name: Caller(name, broker, history, Random(f"{seed}.{name}")) for name in names}
-        probe = Caller("probe", broker, [], Random(seed))
-        for caller in (probe, *agents.values()):
+        for caller in agents.values():
             stack.push_async_callback(caller.http.aclose)
         async with _sending([agents[name] for name in _SENDERS]):
             await asyncio.sleep(_CUT_OFF_SECONDS)
             await cluster.lose_primary()
-            recovery_seconds = await _recovery(probe)
+            recovery_seconds = await _recovery(agents["probe"])
         found = reconcile(history, await Evidence.gather(agents))
     # Nobody claims here.
     violations = [violation for violation in found if violation.breach != Breach.UNFINISHED]
@@ -151,15 +151,18 @@ async def _recovery(probe: Caller) -> float:
     """The time until a write is accepted. Then the worker has to show that it has moved too."""
 
     async def can_write() -> bool:
-        return bool((await probe.do("create_checkin", retry=False, interval=1)).result)
+        plan = {"interval": workload.CHECKIN_SECONDS, "max_iterations": workload.ITERATIONS}
+        return bool(
+            (await probe.do("create_checkin", retry=False, note=uuid4().hex, **plan)).result
+        )
 
-    async def was_pinged() -> bool:
-        return bool((await probe.read("mailbox_check"))["messages"])
+    async def checkins_have_run_out() -> bool:
+        return not (await probe.read("list_checkins", status="active"))["checkins"]
 
     began_at = monotonic()
     await _until(can_write)
     seconds = monotonic() - began_at
-    await _until(was_pinged)
+    await _until(checkins_have_run_out)
     return seconds
 
 
