@@ -17,6 +17,8 @@ RESTORING = 0
 # These tell of running processes, and the due set is the record of their work.
 _TRANSIENT = (b"jobs", b"workers")
 _SCAN_COUNT = 1000
+# Generous, since it only has to keep a dead store from hanging a backup for ever.
+_SILENCE_SECONDS = 60
 
 
 def is_data(name: bytes) -> bool:
@@ -35,6 +37,7 @@ class Link:
     @asynccontextmanager
     async def open(cls, settings: Settings) -> AsyncIterator["Link"]:
         pool = connection_pool(settings)
+        pool.connection_kwargs["socket_timeout"] = _SILENCE_SECONDS
         try:
             yield cls(await pool.get_connection(), settings.prefix)
         finally:

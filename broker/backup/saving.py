@@ -25,8 +25,6 @@ _FEW_CHANGES = 200
 # As many as are kept in memory.
 _MANY_CHANGES = 20_000
 _MOST_ROUNDS = 10
-# The store ends the pause by itself after this long, should this process die.
-_LONGEST_PAUSE_MS = 5000
 _PAUSE_ATTEMPTS = 3
 
 
@@ -42,7 +40,7 @@ async def save(settings: Settings, path: Path, progress: Progress = lambda *_: N
             changes = Changes(listener)
             await changes.track(link)
             with archive.writing(path, await _format_of(link), settings.prefix) as writer:
-                saver = _Saver(link, changes, writer)
+                saver = _Saver(link, changes, writer, settings)
                 await saver.copy_everything(progress)
                 taken_at = await saver.settle()
                 writer.finish(taken_at)
@@ -64,12 +62,14 @@ async def _format_of(link: Link) -> int:
 
 
 class _Saver:
-    def __init__(self, link: Link, changes: Changes, writer: Writer) -> None:
+    def __init__(self, link: Link, changes: Changes, writer: Writer, settings: Settings) -> None:
         self._link = link
         self._changes = changes
         self._writer = writer
         # Large keys that are being written to. Copying them before the end would be wasted.
         self._left_for_last: set[bytes] = set()
+        # The store ends a pause by itself, and must do so before the broker takes it to be down.
+        self._longest_pause_ms = round(settings.store_seconds * 1000 / 2)
         self.paused_ms = 0
 
     async def copy_everything(self, progress: Progress) -> None:
@@ -99,7 +99,8 @@ class _Saver:
                 return taken_at
         raise SetupError(
             f"No backup was made: writes did not stay paused for its last step, in "
-            f"{_PAUSE_ATTEMPTS} tries of up to {_LONGEST_PAUSE_MS} ms. Try at a quieter time."
+            f"{_PAUSE_ATTEMPTS} tries of up to {self._longest_pause_ms} ms. Try at a quieter time, "
+            "or raise BELLPULL_STORE_SECONDS."
         )
 
     async def _copy_small(self, names: Iterable[bytes]) -> list[Copy]:
@@ -155,7 +156,7 @@ class _Saver:
 
     async def _pause(self) -> None:
         try:
-            await self._link.call("CLIENT", "PAUSE", _LONGEST_PAUSE_MS, "WRITE")
+            await self._link.call("CLIENT", "PAUSE", self._longest_pause_ms, "WRITE")
         except ResponseError as error:
             raise SetupError(
                 f"The store is being written to, and refused CLIENT PAUSE: {error}. "

@@ -18,7 +18,6 @@ from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS
 
 _COUNT_WORKERS = Script(__file__, "count_workers", int)
 _NEARLY_FULL = 0.8
-_PATIENCE_SECONDS = 5
 
 
 async def unsafe_settings(settings: Settings) -> list[Finding]:
@@ -45,7 +44,7 @@ async def examine_store(settings: Settings) -> list[Finding]:
 async def _connected(settings: Settings) -> AsyncIterator[Redis]:
     pool = connection_pool(settings)
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(settings.store_seconds):
             yield Redis(connection_pool=pool)
     except (RedisError, OSError) as error:
         raise SetupError(f"Cannot use the store: {str(error) or 'it gave no answer.'}") from error
