@@ -19,6 +19,10 @@ DRAFT = (
     "and act on whatever it asks of you today."
 )
 CAPTURED = {
+    "codex-loading": "ambiguous",
+    "codex-resuming": "ambiguous",
+    "codex-folder-trust": "dialog",
+    "codex-start": "",
     "codex-idle": "",
     "codex-shaded": "",
     "codex-draft": DRAFT,

@@ -2,13 +2,14 @@
 
 import re
 
-from bellpull.watcher.screens.screen import InputBox, Screen, any_row
+from bellpull.watcher.screens.screen import InputBox, Row, Screen, any_row
 
 # Earlier prompts in the transcript have the same mark, but faint.
 _PROMPT = "›"
 _EDGE = re.compile(r"─*$")
 _WORKING = re.compile(r"^\S.* \(\d[\dhms ]* • \S+ to")
-_DIALOG_KEYS = re.compile(r"\benter (to )?(confirm|select)\b")
+_DIALOG_KEYS = re.compile(r"\benter (to )?(confirm|continue|select)\b")
+_BANNER = re.compile(r"^\s*>_ OpenAI Codex")
 # Queued messages can stand between the status line and the box.
 _STATUS_REACH = 10
 
@@ -22,10 +23,18 @@ def input_box(screen: Screen) -> InputBox | None:
     bottom = max(edges, default=len(rows))
     typed = "\n".join(row.solid[2:] for row in rows[top:bottom]).strip()
     has_placeholder = bool(rows[top].text[2:])
-    if not typed and not has_placeholder:
+    if not (typed or has_placeholder) or _is_starting(rows[:top], rows[bottom + 1 :]):
         return None
     return InputBox(
         typed=typed,
         busy=any_row(_WORKING, rows[:top][-_STATUS_REACH:]),
         covered=screen.cursor_is_outside(range(top, bottom)) or any_row(_DIALOG_KEYS, rows[-1:]),
     )
+
+
+def _is_starting(above: list[Row], footer: list[Row]) -> bool:
+    """Codex draws a box before it is ready, and may then swap it for a question about trust.
+
+    Only the footer differs: it lacks the model and the context left.
+    """
+    return any_row(_BANNER, above) and [row.text.strip() for row in footer] == ["? for shortcuts"]
