@@ -13,6 +13,7 @@ from bellpull.cli.errors import CommandError
 from bellpull.cli.hook_settings import HooksFile
 from bellpull.cli.mcp_settings import McpClient, SettingsFile, mcp_url, settings_file
 from bellpull.cli.options import Json, NewOrKnownAgent, Tools, Workspace
+from bellpull.cli.skill_settings import install_guide
 from bellpull.client import KeyFileError
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, KeyFile
 
@@ -21,7 +22,8 @@ app = typer.Typer()
 _NEXT_STEPS = {
     McpClient.GROK: "Add a remote HTTPS connector in Grok with its url and Authorization header. "
     "Grok calls from the internet, so that url must be public (see --url).",
-    McpClient.GENERIC: "Copy its entry into your client's MCP settings.",
+    McpClient.GENERIC: "Copy its entry into your client's MCP settings. "
+    "The broker serves a guide for agents at /skill.md.",
 }
 
 
@@ -35,6 +37,7 @@ def connect(
     hooks: Annotated[
         bool, typer.Option("--hooks", help="Also add `bellpull hook`, for claude and codex.")
     ] = False,
+    guide: Annotated[bool, typer.Option(help="Install the guide for agents, as a skill.")] = True,
     force: Annotated[bool, typer.Option("--force", help="Replace another agent's entry.")] = False,
     workspace: Workspace = DEFAULT_WORKSPACE,
     as_json: Json = False,
@@ -56,6 +59,9 @@ def connect(
         hooks_file.write(key_file)
         result["hooks_file"] = str(hooks_file.path)
         done += f" Its hooks are in {hooks_file.path}."
+    if guide and (guide_file := install_guide(client)):
+        result["guide_file"] = str(guide_file)
+        done += f" Its guide is {guide_file}."
     next_step = _NEXT_STEPS.get(client, f"Restart {client}, and ask it to call whoami.")
     output.show(result, f"{done} {next_step}", as_json)
 

@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 
+from bellpull.api import guide
 from bellpull.client import Client
 
 PLACES = {
@@ -94,3 +95,26 @@ def test_nothing_is_written_if_hooks_cannot_be(commands, tmp_path):
     assert "left as it is" in commands.error("connect", "codex", "--as", "alice", "--hooks")
     assert not (tmp_path / ".codex/config.toml").exists()
     assert "claude and codex" in commands.error("connect", "opencode", "--as", "alice", "--hooks")
+
+
+@pytest.mark.parametrize(
+    ("client", "env", "folder"),
+    [
+        ("claude", {}, ".claude"),
+        ("claude", {"CLAUDE_CONFIG_DIR": "~/work"}, "work"),
+        ("codex", {"CODEX_HOME": "~/work"}, ".agents"),
+        ("opencode", {}, ".config/opencode"),
+    ],
+)
+def test_the_guide_is_installed_as_a_skill(commands, tmp_path, client, env, folder):
+    path = tmp_path / folder / "skills/bellpull/SKILL.md"
+    assert commands.json("connect", client, "--as", "alice", env=env)["guide_file"] == str(path)
+    assert path.read_text() == guide.TEXT
+
+
+def test_a_guide_of_the_users_own_can_be_kept(commands, tmp_path):
+    path = tmp_path / ".claude/skills/bellpull/SKILL.md"
+    path.parent.mkdir(parents=True)
+    path.write_text("mine")
+    commands.json("connect", "claude", "--as", "alice", "--no-guide")
+    assert path.read_text() == "mine"
