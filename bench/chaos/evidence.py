@@ -57,14 +57,13 @@ class Evidence:
     @classmethod
     async def gather(cls, agents: Mapping[str, Caller]) -> "Evidence":
         """Inboxes come last, so that they hold all the mail of whatever was seen to have ended."""
-        checkins, tasks, messages = {}, [], []
-        for caller in agents.values():
-            async for found in _listed(caller, "checkins"):
-                checkins[found["id"]] = Checkin.model_validate(found)
-            tasks += [Task(**found) async for found in _listed(caller, "tasks", role="sent")]
+        checkins, tasks, messages = [], [], []
+        for name, caller in agents.items():
+            checkins += [Checkin(**each) async for each in _listed(caller, "checkins", owner=name)]
+            tasks += [Task(**each) async for each in _listed(caller, "tasks", role="sent")]
         for caller in agents.values():
             messages += [message async for message in inbox(caller)]
-        return cls(list(checkins.values()), tasks, messages)
+        return cls(checkins, tasks, messages)
 
 
 async def inbox(caller: Caller) -> AsyncIterator[Message]:

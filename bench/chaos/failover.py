@@ -151,10 +151,14 @@ async def _recovery(probe: Caller) -> float:
     """The time until a write is accepted. Then the worker has to show that it has moved too."""
 
     async def can_write() -> bool:
-        plan = {"interval": workload.CHECKIN_SECONDS, "max_iterations": workload.ITERATIONS}
-        return bool(
-            (await probe.do("create_checkin", retry=False, note=uuid4().hex, **plan)).result
+        made = await probe.do(
+            "create_checkin",
+            retry=False,
+            note=uuid4().hex,
+            interval=workload.CHECKIN_SECONDS,
+            max_iterations=workload.ITERATIONS,
         )
+        return made.verdict == Verdict.ACCEPTED
 
     async def checkins_have_run_out() -> bool:
         return not (await probe.read("list_checkins", status="active"))["checkins"]
