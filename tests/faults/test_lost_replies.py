@@ -127,3 +127,9 @@ def test_the_retry_of_a_write_whose_reply_was_lost_changes_nothing(
     committed = timeless(broker)
     assert write() == error
     assert timeless(broker) == committed
+
+
+def test_a_retry_that_comes_after_the_ack_is_still_a_repeat(alice, bob):
+    id = alice.send(bob, **KEYED)
+    bob.mailbox_ack(message_ids=bob.claim())
+    assert (alice.send(bob, **KEYED), bob.claim()) == (id, [])
