@@ -1,27 +1,44 @@
 """Runs the measurements named on the command line, or all of them."""
 
 import sys
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 import uvloop
 
-from bench import checkins, hook, messaging, rig, wakes
+from bench import at_rest, backup, checkins, history, hook, latencies, memory, rates, wakes
+from bench.rig import Rig, running
 
-MEASUREMENTS = {
-    "send": messaging.send,
-    "talk": messaging.talk,
-    "checkin": checkins.at_rest,
-    "checkin-storm": checkins.storm,
-    "watcher-wake": wakes.watcher,
-    "webhook-wake": wakes.webhook,
-    "hook": hook.hook,
+
+async def _on_a_rig(measure: Callable[[Rig], Awaitable[None]]) -> None:
+    async with running() as rig:
+        await measure(rig)
+
+
+MEASUREMENTS: dict[str, Callable[[], Awaitable[None]]] = {
+    "send": rates.send,
+    "drain": rates.drain,
+    "talk": latencies.talk,
+    "mcp": latencies.mcp,
+    "parked": at_rest.parked,
+    "rest": at_rest.rest,
+    "history": history.calls,
+    "pages": history.pages,
+    "webhook-storm": wakes.storm,
+    "webhook-wake": partial(_on_a_rig, wakes.webhook),
+    "watcher-wake": partial(_on_a_rig, wakes.watcher),
+    "checkin": partial(_on_a_rig, checkins.at_rest),
+    "checkin-storm": partial(_on_a_rig, checkins.storm),
+    "hook": partial(_on_a_rig, hook.hook),
+    "sizes": memory.sizes,
+    "steady": memory.steady,
+    "backup": partial(_on_a_rig, backup.backup),
 }
 
 
 async def main(names: list[str]) -> None:
     for name in names:
-        # A fresh store each time, so that no figure depends on what ran before it.
-        async with rig.running() as running:
-            await MEASUREMENTS[name](running)
+        await MEASUREMENTS[name]()
 
 
 if unknown := set(sys.argv[1:]) - MEASUREMENTS.keys():

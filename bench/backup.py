@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import Any
 
 from bellpull.cli.embedded.server import EmbeddedStore
-from bench.rig import Agent, Rig, running
+from bench.rig import Agent, Rig
 from bench.wire import Connection
 
 MESSAGES = 100_000
@@ -71,12 +71,3 @@ async def backup(rig: Rig) -> None:
     target = EmbeddedStore(rig.folder / "target")
     async with target.owned():
         await asyncio.to_thread(_command, target, "restore", file)
-
-
-async def _main() -> None:
-    async with running() as rig:
-        await backup(rig)
-
-
-if __name__ == "__main__":
-    asyncio.run(_main())

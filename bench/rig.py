@@ -1,23 +1,27 @@
-"""Starts what a measurement runs against: a store, an API, a worker and the baseline."""
+"""Starts what a measurement runs against: a store, an API process and workers."""
 
 import asyncio
-import os
-import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
-from bellpull.api import server
+import psutil
+from redis import Redis
+
 from bellpull.broker.identity import workspaces
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Key, KeyKind, Session, Store
 from bellpull.cli.embedded.server import EmbeddedStore
+from bench import processes
+from bench.processes import BELLPULL, ROOT
 from bench.wire import Connection
 
-_ROOT = Path(__file__).parents[1]
+BODY = "x" * 256
+ROUNDS = 3
 # The limits are still checked on every call, but set out of a benchmark's reach.
 _LIMITS = {"BELLPULL_RATE_LIMIT": "100000000", "BELLPULL_INBOX_LIMIT": "100000000"}
 
@@ -31,49 +35,58 @@ class Agent:
 @dataclass(frozen=True)
 class Rig:
     url: str
-    noop_url: str
+    store_url: str
     owner: Connection
     folder: Path
+    redis: Redis
+    api: psutil.Process
 
-    async def agent(self) -> Agent:
+    @property
+    def store(self) -> psutil.Process:
+        return psutil.Process(int(self.info("process_id")))
+
+    def info(self, field: str) -> float:
+        return float(self.redis.info()[field])  # type: ignore[index]
+
+    async def agent(self, **profile: object) -> Agent:
         name = uuid4().hex[:12]
-        return Agent(name, (await self.owner.call("/api/v1/agents", {"name": name}))["api_key"])
+        made = await self.owner.call("/api/v1/agents", {"name": name, **profile})
+        return Agent(name, made["api_key"])
 
     async def connect(self, agent: Agent) -> Connection:
         return await Connection.open(self.url, agent.key)
 
+    async def load(
+        self, agent: Agent, path: str, body: Callable[[int], dict[str, Any]], count: int
+    ) -> None:
+        """Fills the store by calling a route this many times."""
+        numbers = iter(range(count))
+
+        async def repeat() -> None:
+            connection = await self.connect(agent)
+            for number in numbers:
+                await connection.exchange(connection.encode(path, body(number)))
+            connection.close()
+
+        await asyncio.gather(*(repeat() for _ in range(32)))
+        await self.until_rewritten()
+
+    async def until_rewritten(self) -> None:
+        """After a large load the store rewrites its file, which takes a core."""
+        while self.info("aof_rewrite_in_progress"):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    # Beside the checkout, because /tmp may be memory, where an fsync is free.
+    return tempfile.TemporaryDirectory(prefix=".bench-", dir=ROOT)
+
 
 @asynccontextmanager
-async def _process(*args: str, env: dict[str, str]) -> AsyncIterator[None]:
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", *args, env=os.environ | env, stdout=asyncio.subprocess.DEVNULL
-    )
-    try:
-        yield
-    finally:
-        process.terminate()
-        await process.wait()
-
-
-def _free_port() -> str:
-    with server.bind("127.0.0.1", 0) as listener:
-        return str(listener.getsockname()[1])
-
-
-async def _once_listening(url: str, key: str = "") -> Connection:
-    async with asyncio.timeout(30):
-        while True:
-            try:
-                return await Connection.open(url, key)
-            except ConnectionRefusedError:
-                await asyncio.sleep(0.05)
-
-
-@asynccontextmanager
-async def running() -> AsyncIterator[Rig]:
+async def running(workers: int = 1, **settings: object) -> AsyncIterator[Rig]:
+    """A fresh store each time, so that no figure depends on what ran before it."""
     async with AsyncExitStack() as stack:
-        # Beside the checkout, because /tmp may be memory, where an fsync is free.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".bench-", dir=_ROOT)))
+        folder = Path(stack.enter_context(scratch_folder()))
         embedded = EmbeddedStore(folder)
         await stack.enter_async_context(embedded.owned())
         key = Key.new(KeyKind.OWNER)
@@ -81,13 +94,16 @@ async def running() -> AsyncIterator[Rig]:
             await workspaces.create(Session(store), "bench", key, allow_private_urls=True)
 
         env = {"BELLPULL_REDIS_URL": embedded.url, **_LIMITS}
-        port, noop_port = _free_port(), _free_port()
-        for args in (
-            ("bellpull.cli", "serve", "--port", port),
-            ("bellpull.cli", "worker"),
-            ("uvicorn", "bench.noop:app", "--port", noop_port, "--log-level", "warning"),
-        ):
-            await stack.enter_async_context(_process(*args, env=env))
-        url, noop_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{noop_port}"
-        (await _once_listening(noop_url)).close()
-        yield Rig(url, noop_url, await _once_listening(url, key.secret), folder)
+        env |= {f"BELLPULL_{name.upper()}": str(value) for name, value in settings.items()}
+        for _ in range(workers):
+            await stack.enter_async_context(processes.running(BELLPULL, "worker", env=env))
+        port = processes.free_port()
+        api = await stack.enter_async_context(
+            processes.running(BELLPULL, "serve", "--port", port, env=env, port=port)
+        )
+        url = f"http://127.0.0.1:{port}"
+        owner = await Connection.open(url, key.secret)
+        while (await owner.call("/ready", {}, "GET"))["workers"] < workers:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        redis = stack.enter_context(Redis.from_url(embedded.url))
+        yield Rig(url, embedded.url, owner, folder, redis, api)

@@ -6,10 +6,12 @@ from collections.abc import Awaitable, Callable
 from statistics import median, quantiles
 from time import perf_counter
 
-from bench.rig import Rig
+from bench.rig import ROUNDS, Rig, running
 from bench.wire import Connection
 
 WAKES = 100
+STORM_AGENTS = 2000
+ENDPOINT_SECONDS = 0.2
 
 
 async def _measure(
@@ -56,3 +58,37 @@ async def webhook(rig: Rig) -> None:
     async with await asyncio.start_server(endpoint, "127.0.0.1", 0) as server:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
         await _measure(rig, "a webhook", {"mode": "webhook", "url": url}, arrivals.get)
+
+
+async def _storm_seconds(workers: int) -> float:
+    """From the first send until the last endpoint has answered."""
+    answered: asyncio.Queue[None] = asyncio.Queue()
+
+    async def endpoint(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await reader.readuntil(b"}")
+        await asyncio.sleep(ENDPOINT_SECONDS)
+        writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        writer.close()
+        answered.put_nowait(None)
+
+    server = await asyncio.start_server(endpoint, "127.0.0.1", 0, backlog=STORM_AGENTS)
+    async with server, running(workers) as rig:
+        hook = {"url": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"}
+        agents = [await rig.agent(webhook=hook) for _ in range(STORM_AGENTS)]
+        sender, rounds = await rig.connect(await rig.agent()), []
+        for _ in range(ROUNDS):
+            started = perf_counter()
+            for first in range(0, STORM_AGENTS, 500):
+                names = [agent.name for agent in agents[first : first + 500]]
+                await sender.tool("send_message", to=names, body="wake up")
+            for _ in agents:
+                await answered.get()
+            rounds.append(perf_counter() - started)
+            # Sooner than this, mail would join the wake that has just been.
+            await asyncio.sleep(3)
+    return median(rounds)
+
+
+async def storm() -> None:
+    one, two = await _storm_seconds(1), await _storm_seconds(2)
+    print(f"{STORM_AGENTS:,} webhook wakes: {one:.1f} s with one worker, {two:.1f} s with two")

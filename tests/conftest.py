@@ -16,6 +16,7 @@ from support.audit import audit  # noqa: E402
 from support.commands import Commands  # noqa: E402
 from support.endpoint import Endpoint  # noqa: E402
 from support.live import LiveBroker  # noqa: E402
+from support.servers import Servers  # noqa: E402
 from support.sharing import Shop  # noqa: E402
 
 CACHE = Path(__file__).parents[1] / ".cache"
@@ -113,4 +114,10 @@ def commands(tmp_path):
 @pytest.fixture
 def endpoint():
     with Endpoint() as running:
+        yield running
+
+
+@pytest.fixture
+def servers(tmp_path):
+    with Servers(tmp_path) as running:
         yield running

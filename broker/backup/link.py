@@ -12,8 +12,6 @@ from bellpull.broker.store.address import connection_pool
 Command = Sequence[str | bytes | int]
 
 FORMAT_KEY = b"format"
-# What the format key holds during a restore. No release reads that format, so none will start.
-RESTORING = 0
 # These tell of running processes, and the due set is the record of their work.
 _TRANSIENT = (b"jobs", b"workers")
 _SCAN_COUNT = 1000

@@ -7,11 +7,11 @@ from redis.exceptions import RedisError
 
 from bellpull.broker.backup import archive
 from bellpull.broker.backup.archive import Progress, Reader, Step
-from bellpull.broker.backup.link import FORMAT_KEY, RESTORING, Link, is_data
+from bellpull.broker.backup.link import FORMAT_KEY, Link, is_data
 from bellpull.broker.errors import SetupError
 from bellpull.broker.model import Millis, Model
 from bellpull.broker.settings import Settings
-from bellpull.broker.store.store import FORMAT_VERSION
+from bellpull.broker.store.store import FORMAT_VERSION, RESTORING
 
 _BATCH_BYTES = 256 * 1024
 # A plain SET is refused by a full store, which is a likely one to be replaced.

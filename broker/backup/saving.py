@@ -15,10 +15,11 @@ from bellpull.broker.backup import archive, copies
 from bellpull.broker.backup.archive import Progress, Writer
 from bellpull.broker.backup.changes import Changes
 from bellpull.broker.backup.copies import Copy
-from bellpull.broker.backup.link import RESTORING, Link, is_data
+from bellpull.broker.backup.link import Link, is_data
 from bellpull.broker.errors import SetupError
 from bellpull.broker.model import Millis, Model
 from bellpull.broker.settings import Settings
+from bellpull.broker.store.store import RESTORING
 
 # Few enough to copy while writers wait.
 _FEW_CHANGES = 200

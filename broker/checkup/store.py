@@ -7,14 +7,13 @@ from contextlib import asynccontextmanager
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from bellpull.broker.backup.link import RESTORING
 from bellpull.broker.checkup.facts import Facts
 from bellpull.broker.checkup.findings import Finding, fault, ok, warning
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Script, Session, Store
 from bellpull.broker.store.address import connection_pool
-from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS
+from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS, RESTORING
 
 _COUNT_WORKERS = Script(__file__, "count_workers", int)
 _NEARLY_FULL = 0.8

@@ -23,6 +23,8 @@ T = TypeVar("T")
 Audience = Literal["api", "workers"]
 
 FORMAT_VERSION = 1
+# What the format key holds during a restore. No release reads that format, so none will start.
+RESTORING = 0
 OLDEST_REDIS = 7
 _CHECK_FORMAT = Script(__file__, "check_format", int)
 _ANNOUNCE = Script(__file__, "announce", Nothing)
@@ -95,6 +97,11 @@ class Store:
         except (RedisError, OSError, Refusal) as error:
             why = str(error.__cause__ or error) or "it does not answer."
             raise SetupError(f"Cannot use the store: {why}") from error
+        if stored == RESTORING:
+            raise SetupError(
+                "A restore is under way, or was cut short. Let it finish, or run "
+                "`bellpull restore FILE --replace`."
+            )
         if stored != FORMAT_VERSION:
             raise SetupError(
                 f"The store holds data in format {stored}, and this bellpull reads format "

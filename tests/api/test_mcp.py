@@ -20,6 +20,7 @@ async def connected(user, path="/mcp", mode="auto"):
         httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
         Client(streamable_http_client(user.url + path, http_client=http), mode=mode) as client,
     ):
+        assert client.protocol_version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
         yield client
 
 

@@ -1,5 +1,7 @@
 """The store's clock, jumping by a day."""
 
+import pytest
+
 from support.waiting import eventually
 
 DAY = 86_400
@@ -50,3 +52,13 @@ def test_a_jump_back_neither_repeats_nor_undoes_what_has_happened(broker, alice,
     broker.advance(DAY)
     assert len(alice.news(wait_seconds=20)) == 1
     assert firings(carol) == [1]
+
+
+@pytest.mark.settings(rate_limit=2)
+def test_a_clock_set_back_does_not_stretch_the_rate_limits_minute(broker, alice, bob):
+    alice.send(bob)
+    broker.advance(-3600)
+    alice.send(bob)
+    broker.advance(120)
+    alice.send(bob)
+    assert bob.whoami()["unread"] == 3

@@ -18,10 +18,10 @@ from support.waiting import eventually
 class LiveBroker:
     """A real API on a free port, served from a thread of the test's own process."""
 
-    def __init__(self, settings, workspace="default"):
+    def __init__(self, settings, workspace="default", redis=None):
         self._workspace = workspace
         self.settings = settings
-        self.redis = Redis.from_url(settings.redis_url, decode_responses=True)
+        self.redis = redis or Redis.from_url(settings.redis_url, decode_responses=True)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._stack = AsyncExitStack()

@@ -1,4 +1,4 @@
-"""The baseline: a FastAPI route that parses a small body and does nothing."""
+"""A FastAPI route that parses a small body and does nothing."""
 
 from fastapi import FastAPI
 from pydantic import BaseModel
