@@ -20,9 +20,8 @@ async def faults(plan: Plan, folder: Path) -> bool:
 
 async def failovers(plan: Plan, folder: Path) -> bool:
     outcomes = []
-    for replicas in (0, 1):
-        own_folder = Path(tempfile.mkdtemp(prefix=f"wait-{replicas}-", dir=folder))
-        outcomes.append(await failover.run(replicas, plan.seed, own_folder))
+    for trial in failover.TRIALS:
+        outcomes.append(await failover.run(trial, plan.seed, Path(tempfile.mkdtemp(dir=folder))))
         print(outcomes[-1], flush=True)
     return not any(outcome.broken_promises for outcome in outcomes)
 

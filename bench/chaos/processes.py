@@ -50,6 +50,10 @@ class Process:
             await asyncio.to_thread(self._child.wait, _PATIENCE_SECONDS)
         self.greeting = None
 
+    def freeze(self) -> None:
+        if self._child:
+            self._child.send_signal(signal.SIGSTOP)
+
     def _spawn(self) -> int:
         with self._log.open("ab") as output:
             offset = output.tell()
