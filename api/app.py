@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.routing import Route as StarletteRoute
+from starlette.types import ASGIApp
 
 from bellpull.api import dashboard, guide, monitoring, openapi, tools, web
 from bellpull.api.faces import (
@@ -22,7 +23,6 @@ from bellpull.api.faces import (
     wakes,
 )
 from bellpull.api.front import Front
-from bellpull.api.hosts import Hosts
 from bellpull.api.mcp import McpEndpoint
 from bellpull.api.route import Route
 from bellpull.broker.errors import Code, Refusal
@@ -30,6 +30,7 @@ from bellpull.broker.schemas.checker import SchemaChecker
 from bellpull.broker.store import Store
 
 _TOOLS_PATH = "/api/v1/tools/"
+_MCP_PATHS = ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")
 
 ROUTES = [
     *team.ROUTES,
@@ -59,10 +60,9 @@ def create_app(store: Store) -> Front:
 
     # FastAPI's documentation pages load scripts from a CDN, so they stay off.
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.state.store, app.state.checker = store, checker
     app.router.routes += [
         *(StarletteRoute(route.path, route, methods=[route.method]) for route in ROUTES),
-        *(StarletteRoute(path, mcp) for path in ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")),
+        *(StarletteRoute(path, mcp) for path in _MCP_PATHS),
         *monitoring.ROUTES,
         *guide.ROUTES,
         *dashboard.ROUTES,
@@ -70,7 +70,11 @@ def create_app(store: Store) -> Front:
     app.add_exception_handler(Refusal, _refused)
     app.add_exception_handler(HTTPException, _no_such_route)
     app.openapi = lambda: openapi.document(ROUTES)  # type: ignore[method-assign]
-    return Front(app, ROUTES, Hosts(store.settings))
+    fixed: dict[tuple[str, str], ASGIApp] = {
+        **{(route.method, route.path): route for route in ROUTES if "{" not in route.path},
+        **{("POST", path): mcp for path in _MCP_PATHS},
+    }
+    return Front(app, fixed, web.Services(store, checker))
 
 
 async def _refused(_: Request, error: Exception) -> Response:

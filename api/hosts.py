@@ -1,6 +1,7 @@
 """Which names the broker answers to, and which web pages may call it."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from bellpull.broker.errors import Code, Refusal
@@ -18,10 +19,13 @@ class Hosts:
         self._names = {*settings.allowed_hosts.lower().replace(",", " ").split()}
         if settings.public_url:
             self._names.add(urlsplit(settings.public_url).hostname or "")
+        # Nearly every request has the same two headers. A refusal is not cached.
+        self.check = lru_cache(64)(self._check)
 
-    def check(self, host: str, origin: str | None) -> None:
+    def _check(self, raw_host: bytes, raw_origin: bytes) -> None:
         """Refuses DNS rebinding, and other sites' pages. Tools on this machine, such as an MCP
         inspector, may call from theirs."""
+        host, origin = raw_host.decode("latin-1"), raw_origin.decode("latin-1")
         name = _PORT.sub("", host.lower())
         if name not in self._names and not _UNSPOOFABLE.fullmatch(name):
             raise Refusal(

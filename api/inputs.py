@@ -15,6 +15,8 @@ Arguments = dict[str, Any]
 
 _JSON_TEXT_TYPES = {"object", "array", "boolean", "integer", "number"}
 _PROBLEMS_SHOWN = 10
+# Not strict: a brief pasted into `curl -d` has real line ends in it.
+_DECODER = json.JSONDecoder(strict=False)
 # The faces have different words for one thing, and spelling is no guide from one to another.
 _SYNONYMS = (
     "body message result question reply_text description reason text content answer reply",
@@ -119,8 +121,11 @@ def _field_kinds(model: type[Input]) -> tuple[frozenset[str], frozenset[str]]:
 def parse_object(raw: bytes) -> Arguments:
     """A request body, whatever content type it came with. An empty one has no arguments."""
     try:
-        # Not strict: a brief pasted into `curl -d` has real line ends in it.
-        value = json.loads(raw, strict=False) if raw.strip() else {}
+        value = (
+            _DECODER.decode(raw.decode(json.detect_encoding(raw), "surrogatepass"))
+            if raw.strip()
+            else {}
+        )
     except ValueError as error:
         raise Refusal(Code.INVALID_JSON, f"The body is not valid JSON: {error}.") from None
     except RecursionError:
@@ -141,11 +146,12 @@ def check_json(value: object, depth_left: int) -> None:
                     Code.INVALID_JSON,
                     "A text holds half of a UTF-16 surrogate pair. Send the whole character.",
                 ) from None
-    elif isinstance(value, dict | list):
+    elif isinstance(value, (dict, list)):
         if depth_left == 0:
             raise _too_deep()
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            check_json(item, depth_left - 1)
+            if type(item) is not str or not item.isascii():
+                check_json(item, depth_left - 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise Refusal(Code.INVALID_JSON, "A number is NaN or out of range. Send it as text.")
 

@@ -21,7 +21,7 @@ from bellpull.api import tools, web
 from bellpull.api.flat_schema import flat_schema
 from bellpull.api.inputs import Arguments, check_json, parse_object
 from bellpull.api.operation import Visit
-from bellpull.broker.errors import Refusal
+from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.store import Caller, Session
 from bellpull.broker.store.session import CallerLeft
@@ -62,10 +62,8 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            visit, body, message = await _admit(request)
-            request.state.listed = _listed(request, visit)
-            if message.get("method") == "notifications/cancelled":
-                await _pass_on_cancellation(visit, message.get("params"))
+            body, visit = await web.read_body(request), web.visit_of(request)
+            message = await _admit(request, visit, body)
         except ClientDisconnect:
             return
         except Exception as error:
@@ -82,16 +80,47 @@ class McpEndpoint:
             request.state.visit = replace(
                 visit, until_caller_leaves=partial(_until_gone_or_cancelled, visit, cancelled)
             )
-            await self._manager.handle_request(scope, replay, send)
+            await self._manager.handle_request(scope, replay, _once_key_is_checked(request, send))
 
 
-async def _admit(request: Request) -> tuple[Visit, bytes, Arguments]:
-    body = await web.read_body(request)
-    visit = web.visit_of(request)
+async def _admit(request: Request, visit: Visit, body: bytes) -> Arguments:
+    """A tool call is let in with its key unchecked, since its own script will do that."""
+    try:
+        message = parse_object(body)
+        check_json(message, visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
+        request.state.listed = _listed(request, visit)
+    except Refusal:
+        await _check_key(visit)
+        raise
+    request.state.key_is_checked = message.get("method") != "tools/call"
+    if request.state.key_is_checked:
+        await _check_key(visit)
+    if message.get("method") == "notifications/cancelled":
+        await _pass_on_cancellation(visit, message.get("params"))
+    return message
+
+
+async def _check_key(visit: Visit) -> None:
     await agents.authenticate(Session(visit.store, Caller(visit.key)))
-    message = parse_object(body)
-    check_json(message, visit.store.settings.depth_limit + _ENVELOPE_DEPTH)
-    return visit, body, message
+
+
+def _once_key_is_checked(request: Request, send: Send) -> Send:
+    """Clients need a bad key or an outage as an HTTP status, and not as a tool's error."""
+    is_replaced = False
+
+    async def checked_send(message: Message) -> None:
+        nonlocal is_replaced
+        if not request.state.key_is_checked:
+            request.state.key_is_checked = True
+            try:
+                await _check_key(request.state.visit)
+            except Refusal as refusal:
+                is_replaced = True
+                await web.error_response(refusal)(request.scope, request.receive, send)
+        if not is_replaced:
+            await send(message)
+
+    return checked_send
 
 
 def _listed(request: Request, visit: Visit) -> list[str]:
@@ -138,13 +167,18 @@ async def _call_tool(
     context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request
-    visit = context.request.state.visit
+    state = context.request.state
+    visit = state.visit
     try:
-        result = await tools.named(params.name).invoke(visit, dict(params.arguments or {}))
+        tool = tools.named(params.name)
+        state.key_is_checked = True
+        result = await tool.invoke(visit, dict(params.arguments or {}))
     except CallerLeft:
         # Read only if another session with this key cancelled a call that had the same id.
         return types.CallToolResult(content=_blocks(_CANCELLED), is_error=True)
     except Exception as error:
+        if isinstance(error, Refusal) and error.code in (Code.UNAUTHORIZED, Code.STORE_UNAVAILABLE):
+            state.key_is_checked = False
         # Text only: some clients throw on an error's structured content.
         blocks = _blocks(
             web.error_json(web.as_refusal(error)), await _mail_footer(visit, params.name)

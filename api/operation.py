@@ -26,6 +26,8 @@ OWNER = frozenset({KeyKind.OWNER})
 MEMBER = AGENT | OWNER
 KEYLESS: frozenset[KeyKind] = frozenset()
 
+_CLAIMS = frozenset({"from", "agent_id", "team"})
+
 
 @dataclass(slots=True, kw_only=True)
 class Call(Session):
@@ -35,7 +37,7 @@ class Call(Session):
     base_url: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Visit:
     """What a face knows of a request, apart from its arguments."""
 
@@ -106,7 +108,8 @@ class Operation(Generic[In, Out]):
             call.caller = Caller(visit.key, claimed_workspaces=visit.claimed_workspaces)
             if kind not in self.callers:
                 raise self._forbidden(kind)
-            call.caller = _with_claims(call.caller, arguments)
+            if not _CLAIMS.isdisjoint(arguments):
+                call.caller = _with_claims(call.caller, arguments)
         if not self.is_enabled(visit.store.settings):
             raise Refusal(
                 Code.NOT_FOUND, "Invites are off here. The operator sets BELLPULL_GUESTS=1."
@@ -122,7 +125,8 @@ class Operation(Generic[In, Out]):
         )
 
     def _unify_idempotency_keys(self, arguments: Arguments, header: str | None) -> None:
-        if "idempotency_key" not in self.input.model_fields:
+        has_alias = header or "client_message_id" in arguments
+        if not has_alias or "idempotency_key" not in self.input.model_fields:
             return
         sent = arguments.get("idempotency_key"), arguments.pop("client_message_id", None), header
         keys = [key for key in sent if key not in (None, "")]

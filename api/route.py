@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from pydantic_core import to_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -45,7 +46,7 @@ class Route:
         arguments = await self._arguments(request)
         warning = self.deprecation(arguments)
         result = await self.operation.invoke(web.visit_of(request), arguments)
-        body = result.model_dump_json(context=EPOCH_MS if self.epoch_times else None)
+        body = to_json(result, context=EPOCH_MS if self.epoch_times else None)
         headers = {"X-Deprecated": warning} if warning else None
         return Response(body, self.status, headers, web.JSON)
 
@@ -57,4 +58,4 @@ class Route:
         for alias, name in self.aliases.items():
             if alias in arguments and name not in arguments:
                 arguments[name] = arguments.pop(alias)
-        return arguments | request.path_params
+        return {**arguments, **request.scope.get("path_params", {})}

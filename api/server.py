@@ -49,6 +49,7 @@ async def serving(store: Store, listener: socket.socket) -> AsyncIterator[None]:
         create_app(store),
         log_config=None,
         access_log=False,
+        server_header=False,
         proxy_headers=bool(store.settings.trusted_proxies),
         forwarded_allow_ips=store.settings.trusted_proxies,
         ws="none",

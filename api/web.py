@@ -2,20 +2,31 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qs
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import Scope
 
 from bellpull.api.operation import Visit
 from bellpull.api.outputs import View
 from bellpull.broker.errors import Code, Refusal
+from bellpull.broker.schemas.checker import SchemaChecker
 from bellpull.broker.store import Key, Store
 
 log = logging.getLogger(__name__)
 
 JSON = "application/json"
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """What requests share. Each finds it in its scope."""
+
+    store: Store
+    checker: SchemaChecker
 
 
 class Error(View):
@@ -24,38 +35,48 @@ class Error(View):
     details: dict[str, Any] | None
 
 
+def headers_of(scope: Scope) -> dict[bytes, bytes]:
+    """Starlette's own would search the list anew for each name."""
+    return dict(reversed(scope["headers"]))
+
+
 def visit_of(request: Request) -> Visit:
-    headers, store = request.headers, store_of(request)
-    scheme, _, token = headers.get("authorization", "").partition(" ")
-    secret = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+    scope, headers = request.scope, headers_of(request.scope)
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    secret = token if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
+    services: Services = scope["services"]
+    host = headers.get(b"host", b"localhost").decode("latin-1")
 
     async def until_caller_leaves() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
 
     return Visit(
-        store=store,
-        checker=request.app.state.checker,
-        key=Key(secret.strip()),
-        address=request.client.host if request.client else "local",
-        base_url=store.settings.public_url
-        or f"{request.scope['scheme']}://{headers.get('host', 'localhost')}",
+        store=services.store,
+        checker=services.checker,
+        key=Key(secret.strip().decode("latin-1")),
+        address=scope["client"][0] if scope["client"] else "local",
+        base_url=services.store.settings.public_url or f"{scope['scheme']}://{host}",
         until_caller_leaves=until_caller_leaves,
-        claimed_workspaces=tuple(headers.get("x-id-team", "").split()),
-        idempotency_key=headers.get("idempotency-key"),
+        claimed_workspaces=tuple(headers.get(b"x-id-team", b"").decode("latin-1").split()),
+        idempotency_key=headers.get(b"idempotency-key", b"").decode("latin-1"),
     )
 
 
 def store_of(request: Request) -> Store:
-    store: Store = request.app.state.store
-    return store
+    services: Services = request.scope["services"]
+    return services.store
 
 
 async def read_body(request: Request) -> bytes:
     limit = store_of(request).settings.http_body_limit
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
+    body, more = bytearray(), True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
         if len(body) > limit:
             raise Refusal(
                 Code.TOO_LARGE,

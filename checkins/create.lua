@@ -36,5 +36,5 @@ end
 
 if imposed then admission.charge({ owner }) end
 local checkin = checkins.start(args.plan, owner, task)
-checkins.update(checkin, { once_key = once.remember(checkin.id) })
+checkins.update(checkin, { once_id = once.remember(checkin.id) })
 return checkins.settle(checkin)

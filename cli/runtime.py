@@ -1,6 +1,7 @@
 """Running server code as a command: settings, signals and failures."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -41,6 +42,11 @@ def run_until_signalled(
     main: Callable[[Settings], Awaitable[None]], redis_url: str | None = None
 ) -> None:
     """A signal cancels `main`, once, so that its clean-up is not cut short by a second."""
+
+    # What has been imported lives for ever, and a call makes few cycles. By default the collector
+    # would look through both many times a second.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
     async def cancellable(settings: Settings) -> None:
         task = asyncio.ensure_future(main(settings))

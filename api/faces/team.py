@@ -178,8 +178,8 @@ async def news_to(call: Call, args: NewsTo) -> Accepted:
         in_reply_to=args.in_reply_to,
         task_id=args.task_id,
     )
-    receipts = (await sending.send(call, args.to, message, args.idempotency_key)).receipts
-    return Accepted(**dict(receipts[0]), sent=receipts if len(receipts) > 1 else None)
+    first, *others = receipts = await sending.post(call, args.to, message, args.idempotency_key)
+    return Accepted(id=first.id, to=first.to, wake=first.wake, sent=receipts if others else None)
 
 
 class TeamNews(ReadNews):

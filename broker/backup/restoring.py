@@ -28,7 +28,7 @@ async def restore(
     with archive.reading(path) as backup:
         for _ in _batches(backup):
             progress("Checking", backup.position, backup.size)
-        _check_suits(backup.header, settings)
+        _check_suits(backup.header)
         try:
             async with Link.open(settings) as link:
                 await _check_unused(link)
@@ -40,17 +40,11 @@ async def restore(
         return Restored(taken_at=backup.taken_at)
 
 
-def _check_suits(header: archive.Header, settings: Settings) -> None:
+def _check_suits(header: archive.Header) -> None:
     if header.format > FORMAT_VERSION:
         raise SetupError(
             f"The backup holds data in format {header.format}, and this bellpull reads format "
             f"{FORMAT_VERSION}. Upgrade bellpull; the store was not touched."
-        )
-    # Some values hold the full names of other keys.
-    if header.prefix != settings.prefix:
-        raise SetupError(
-            f"The backup is of the prefix '{header.prefix}', not '{settings.prefix}'. "
-            f"Set BELLPULL_PREFIX={header.prefix}."
         )
 
 

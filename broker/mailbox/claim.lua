@@ -29,6 +29,11 @@ local function candidates()
   }, args.limit
 end
 
+if read('EXISTS', keys.open(me.id)) == 0 then
+  hints.park(me.id)
+  return { run_id = args.run_id, messages = {} }
+end
+
 inboxes.settle(me.id)
 local lists, limit = candidates()
 local expires_at, granted = now + args.lease_ms, false

@@ -1,14 +1,14 @@
 #!lua
 -- Stores one message per recipient, all or none.
---   args: to (addresses), draft, once?
+--   args: to (addresses), draft, once?, receipts_only?
 --   returns: the first message, a receipt per recipient, and whether the call was a repeat
 --   refuses: agent_not_found, invalid_recipient, not_found (in_reply_to, task_id), too_large, inbox_full,
 --            rate_limited, idempotency_conflict
 
-local first = once.recall()
-if first then return sending.result(first) end
-
-local draft = args.draft
-local original = draft.in_reply_to and messages.visible(draft.in_reply_to)
-local recipients, via = sending.recipients(args.to, original)
-return sending.result(sending.remember(sending.commit(sending.plan(recipients, draft, original)), via))
+local summary = once.recall()
+if not summary then
+  local original = args.draft.in_reply_to and messages.visible(args.draft.in_reply_to)
+  local recipients, via = sending.recipients(args.to, original)
+  summary = sending.remember(sending.commit(sending.plan(recipients, args.draft, original)), via)
+end
+return args.receipts_only and summary or sending.result(summary)

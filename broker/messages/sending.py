@@ -25,15 +25,19 @@ class Receipt(Model):
     wake: WakeOutlook
 
 
-class Sent(Model):
-    envelope: Envelope
+class _Receipts(Model):
     receipts: list[Receipt]
+
+
+class Sent(_Receipts):
+    envelope: Envelope
     # For each receipt, the address that found its recipient.
     addresses: list[str]
     repeated: bool = False
 
 
 _SEND = Script(__file__, "send", Sent)
+_POST = Script(__file__, "send", _Receipts)
 _RETRACT = Script(__file__, "retract", Envelope)
 _SEND_PROBE = Script(__file__, "send_probe", Receipt)
 
@@ -41,8 +45,19 @@ _SEND_PROBE = Script(__file__, "send_probe", Receipt)
 async def send(
     session: Session, to: Sequence[str], draft: Draft, idempotency_key: str | None = None
 ) -> Sent:
-    once = Once.of(idempotency_key, "message", sorted(address.lower() for address in to), draft)
-    return await session.run(_SEND, to=to, draft=draft, once=once)
+    return await session.run(_SEND, to=to, draft=draft, once=_once(idempotency_key, to, draft))
+
+
+async def post(
+    session: Session, to: Sequence[str], draft: Draft, idempotency_key: str | None = None
+) -> list[Receipt]:
+    """As `send`, for a caller that has no use for the message that was stored."""
+    once = _once(idempotency_key, to, draft)
+    return (await session.run(_POST, to=to, draft=draft, once=once, receipts_only=True)).receipts
+
+
+def _once(key: str | None, to: Sequence[str], draft: Draft) -> Once | None:
+    return Once.of(key, "message", sorted(map(str.lower, to)), draft)
 
 
 async def send_probe(session: Session, agent: str, idempotency_key: str | None = None) -> Receipt:

@@ -16,7 +16,8 @@ from bellpull.broker.store.script import Script
 # How a store that is up but cannot serve begins its error. It has not run the script.
 _NOT_SERVING = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "Can not run")
 _NOT_LOADED = "Function not found"
-_BATCH_SIZE = 256
+_SMALL_BATCH = 24
+_LARGEST_BATCH = 256
 _REPLICA_WAIT_MS = 1000
 
 
@@ -59,7 +60,9 @@ class Batcher:
 
     async def _send_all(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting[:_BATCH_SIZE], self._waiting[_BATCH_SIZE:]
+            # Half, so that this process has replies to work on while the store has the rest.
+            size = min(max(len(self._waiting) // 2, _SMALL_BATCH), _LARGEST_BATCH)
+            batch, self._waiting = self._waiting[:size], self._waiting[size:]
             try:
                 await self._link.connect()
                 if self._replicas_lag:

@@ -75,7 +75,7 @@ class Key:
         return hashlib.sha256(self.secret.encode()).hexdigest()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Caller:
     key: Key
     # Who the caller says it is. These never grant anything; a wrong one is refused.

@@ -10,11 +10,13 @@ local has_written, ids_made
 -- The most that one script does of work that can continue later, so that it never stalls the store.
 local BATCH = 200
 
+-- Locals are quicker than globals.
+local cjson, ipairs, pairs, unpack = cjson, ipairs, pairs, unpack
 local read = redis.call
 
 local function write(...)
   has_written = true
-  return redis.call(...)
+  return read(...)
 end
 
 -- Ends the call with an error from broker/errors.py. Scripts have no rollback, hence the assertion.
@@ -34,22 +36,23 @@ local function check_limit(code, setting, used, problem)
 end
 
 local function as_uuid(hex)
-  return ('%s-%s-4%s-a%s-%s'):format(
-    hex:sub(1, 8), hex:sub(9, 12), hex:sub(13, 15), hex:sub(16, 18), hex:sub(19, 30))
+  return ('%s-%s-4%s-a%s-%s'):format(hex:match('^(........)(....)(...)(...)(............)'))
 end
 
 -- Scripts have no randomness of their own, so ids are drawn from the call's seed.
-local function new_id()
+local function random_hex()
   ids_made = ids_made + 1
-  return as_uuid(redis.sha1hex(call.seed .. ids_made))
+  return redis.sha1hex(('%s%d'):format(call.seed, ids_made))
+end
+
+local function new_id()
+  return as_uuid(random_hex())
 end
 
 -- Leaves out whatever `transform` turns into nil.
 local function map(list, transform)
   local results = {}
-  for _, item in ipairs(list) do
-    results[#results + 1] = transform(item)
-  end
+  for i = 1, #list do results[#results + 1] = transform(list[i]) end
   return results
 end
 
@@ -64,9 +67,11 @@ local function is_running(ends_at, length_ms)
   return now < ends_at and ends_at <= now + length_ms
 end
 
+local function extend(base, extra)
+  for field, value in pairs(extra) do base[field] = value end
+  return base
+end
+
 local function merged(base, extra)
-  local result = {}
-  for field, value in pairs(base) do result[field] = value end
-  for field, value in pairs(extra) do result[field] = value end
-  return result
+  return extend(extend({}, base), extra)
 end

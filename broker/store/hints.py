@@ -31,10 +31,7 @@ class Hints:
         self._parked: dict[str, set[asyncio.Future[None]]] = {}
         self._awaited: dict[str, set[asyncio.Future[None]]] = {}
         self.count = 0
-
-    @property
-    def parked(self) -> int:
-        return sum(map(len, self._parked.values()))
+        self.parked = 0
 
     @contextmanager
     def next_hint(self, topic: str, since: int) -> Iterator[asyncio.Future[None]]:
@@ -44,7 +41,11 @@ class Hints:
             latest = islice(reversed(self._recent), missed)
             if missed > _REMEMBERED or not {topic, EVERYONE}.isdisjoint(latest):
                 heard.set_result(None)
-            yield heard
+            self.parked += 1
+            try:
+                yield heard
+            finally:
+                self.parked -= 1
 
     def signal(self, topic: str) -> AbstractContextManager[asyncio.Future[None]]:
         """A future that is done only when this very topic is heard, and never on suspicion."""

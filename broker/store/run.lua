@@ -15,22 +15,9 @@ local function note_activity()
   end
 end
 
-local function check_key_and_run(script)
+local function run(script, may_write)
   if call.digest then credentials.authenticate() end
-  return script()
-end
-
-return function(script_name, may_write, call_json, args_json)
-  call, args, now = cjson.decode(call_json), cjson.decode(args_json), read_clock()
-  credential, workspace, me, has_written, ids_made = nil, nil, nil, false, 0
-  records.reset()
-  hints.reset()
-
-  local ok, result = pcall(check_key_and_run, scripts[script_name])
-  if not ok then
-    if type(result) == 'table' and result.code then return { cjson.encode(result) } end
-    error(result)
-  end
+  local result = script()
   if me and may_write then note_activity() end
   records.flush()
   hints.publish()
@@ -40,4 +27,17 @@ return function(script_name, may_write, call_json, args_json)
     workspace_id = workspace and workspace.id,
     park = hints.parked,
   })
+end
+
+return function(script_name, may_write, call_json, args_json)
+  call, args, now = cjson.decode(call_json), cjson.decode(args_json), read_clock()
+  credential, workspace, me, has_written, ids_made = nil, nil, nil, false, 0
+  records.reset()
+  hints.reset()
+
+  local ok, reply = pcall(run, scripts[script_name], may_write)
+  if ok then return reply end
+  if type(reply) == 'table' and reply.code then return { cjson.encode(reply) } end
+  records.drop_kept()
+  error(reply)
 end

@@ -12,6 +12,9 @@ from bellpull.broker.store.store import Store
 
 T = TypeVar("T")
 
+# Hints are rarely lost, so with very many calls parked each looks again less often.
+_RECHECKS_PER_SECOND = 100
+
 
 class CallerLeft(Exception):
     """The caller hung up while its call was parked."""
@@ -55,16 +58,24 @@ class Session:
             await self._park(reply.park, hints_before, deadline - monotonic())
 
     async def _park(self, park: Park, hints_before: int, seconds: float) -> None:
-        seconds = min(seconds, self.store.settings.recheck_seconds)
+        hints = self.store.hints
+        recheck = max(self.store.settings.recheck_seconds, hints.parked / _RECHECKS_PER_SECOND)
+        seconds = min(seconds, recheck)
         if park.retry_in_ms is not None:
             seconds = min(seconds, park.retry_in_ms / 1000)
-        left = asyncio.ensure_future(self.until_caller_leaves())
-        try:
-            with self.store.hints.next_hint(park.topic, hints_before) as hint:
-                await asyncio.wait(
-                    (hint, left), timeout=seconds, return_when=asyncio.FIRST_COMPLETED
-                )
-            if left.done():
-                raise CallerLeft
-        finally:
-            left.cancel()
+        with hints.next_hint(park.topic, hints_before) as woken:
+
+            def wake(_: object = None) -> None:
+                if not woken.done():
+                    woken.set_result(None)
+
+            timer = asyncio.get_running_loop().call_later(seconds, wake)
+            left = asyncio.ensure_future(self.until_caller_leaves())
+            left.add_done_callback(wake)
+            try:
+                await woken
+                if left.done():
+                    raise CallerLeft
+            finally:
+                timer.cancel()
+                left.cancel()

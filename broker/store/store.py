@@ -78,8 +78,9 @@ class Store:
         call: dict[str, object] = {"seed": os.urandom(16).hex()}
         if caller:
             call["digest"] = caller.key.digest
-            call["claimed_agents"] = caller.claimed_agents
-            call["claimed_workspaces"] = caller.claimed_workspaces
+            if caller.claimed_agents or caller.claimed_workspaces:
+                call["claimed_agents"] = caller.claimed_agents
+                call["claimed_workspaces"] = caller.claimed_workspaces
         # JSON null is truthy in Lua, so absent values are left out.
         given = {name: value for name, value in args.items() if value is not None}
         raw = await self._batcher.call(

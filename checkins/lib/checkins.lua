@@ -51,7 +51,7 @@ end
 function checkins.remove(checkin)
   due.set('checkin', checkin.id, nil)
   due.set('old-reminder', checkin.id, nil)
-  if checkin.once_key then write('DEL', checkin.once_key) end
+  once.forget(checkin.once_id)
   checkins.delete(checkin)
 end
 

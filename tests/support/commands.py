@@ -95,7 +95,7 @@ class Commands:
 
     def on_terminal(self, *args):
         ours, theirs = pty.openpty()
-        env = os.environ | {"COLUMNS": "160", "TERM": "dumb"}
+        env = os.environ | {"COLUMNS": "160", "LINES": "50", "TERM": "dumb"}
         with subprocess.Popen([BELLPULL, *args], stdout=theirs, env=env):
             os.close(theirs)
             shown = b""

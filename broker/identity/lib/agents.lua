@@ -7,7 +7,7 @@ records.define(agents, keys.agent, function(agent)
     places[keys.role(agent.workspace_id .. ':' .. role)] = agent.created_at
   end
   return places
-end)
+end, true)
 
 -- What others call this agent, which also works as its address.
 function agents.label(agent)

@@ -4,7 +4,7 @@ records.define(credentials, keys.credential, function(record)
   local handed_out = record.kind == 'join_code' or record.kind == 'watcher'
   if not handed_out or record.used_at or record.revoked_at then return {} end
   return { [keys.issued(record.workspace_id .. ':' .. record.kind)] = record.expires_at or '+inf' }
-end)
+end, true)
 
 function credentials.issue(digest, fields)
   return credentials.create(merged(fields, { id = as_uuid(digest), digest = digest, created_at = now }))
@@ -56,7 +56,7 @@ function credentials.authenticate()
   if credential.lent_by and (credential.lent_by ~= workspace.credential_id or credential.forget_at <= now) then
     reject('This sign-in has ended.')
   end
-  check_claims()
+  if call.claimed_agents then check_claims() end
 end
 
 -- Lets a worker's script speak for an agent, or for nobody again.

@@ -1,6 +1,6 @@
 -- An agent's running numbers. They change on every call, so they live apart from its record.
 
-records.define(tallies, keys.tally)
+records.define(tallies, keys.tally, nil, true)
 
 function tallies.start(agent_id)
   tallies.create({ id = agent_id, seq = 0, removed_seq = 0, window_ends_at = 0, sent = {} })

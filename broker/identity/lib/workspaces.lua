@@ -1,4 +1,4 @@
-records.define(workspaces, keys.workspace)
+records.define(workspaces, keys.workspace, nil, true)
 
 function workspaces.named(name)
   local id = read('HGET', keys.workspace_names, name:lower())

@@ -10,6 +10,7 @@ local function first_time_in(key)
 end
 
 function inboxes.settle(agent_id)
+  if read('EXISTS', keys.leased(agent_id), keys.expiring(agent_id)) == 0 then return end
   for _, message in ipairs(passed(keys.leased(agent_id))) do leases.lapse(message) end
   for _, message in ipairs(passed(keys.expiring(agent_id))) do messages.finish(message, 'expired') end
 end

@@ -1,7 +1,8 @@
 -- A lease gives one run a message until a time.
 
+-- If the recipient itself is calling, this shows it the message too.
 function leases.grant(message, run_id, expires_at)
-  messages.update(message, {
+  messages.mark_read(message, {
     state = 'claimed',
     run_id = run_id,
     lease_expires_at = expires_at,

@@ -24,7 +24,9 @@ local function check_allowed(recipient)
 end
 
 function admission.check_room(recipient)
-  check_limit('inbox_full', 'inbox_limit', read('ZCARD', keys.unread(recipient.id)) + 1,
+  local unread = read('ZCARD', keys.unread(recipient.id))
+  if unread < limits.inbox_limit then return end
+  check_limit('inbox_full', 'inbox_limit', unread + 1,
     select(2, agents.labels_between(me, recipient)) .. ' has too much unread mail; try again when it has read some.')
 end
 

@@ -4,11 +4,12 @@ local FIELDS = { 'body', 'subject', 'data_json', 'body_is_json' }
 
 function contents.check_size(draft, setting)
   local size = #draft.body + #(draft.data_json or '')
-  check_limit('too_large', setting, size, ('The text is %d bytes.'):format(size))
+  if size > limits[setting] then check_limit('too_large', setting, size, ('The text is %d bytes.'):format(size)) end
 end
 
 function contents.create(draft)
-  local id = new_id()
+  -- No user sees it, so it need not be a UUID.
+  local id = random_hex():sub(1, 30)
   local command = { 'HSET', keys.content(id) }
   for _, field in ipairs(FIELDS) do
     if draft[field] then
@@ -21,11 +22,8 @@ function contents.create(draft)
 end
 
 function contents.get(id)
-  local content = {}
-  for i, value in ipairs(read('HMGET', keys.content(id), unpack(FIELDS))) do
-    content[FIELDS[i]] = value or nil
-  end
-  return content
+  local stored = read('HMGET', keys.content(id), 'body', 'subject', 'data_json', 'body_is_json')
+  return { body = stored[1], subject = stored[2] or nil, data_json = stored[3] or nil, body_is_json = stored[4] or nil }
 end
 
 function contents.subject(id)
@@ -38,8 +36,8 @@ end
 
 -- Keeps the call's idempotency key for as long as this content.
 function contents.remember_once(id, made)
-  local once_key = once.remember(made)
-  if once_key then write('HSET', keys.content(id), 'once_key', once_key) end
+  local once_id = once.remember(made)
+  if once_id then write('HSET', keys.content(id), 'once_id', once_id) end
 end
 
 function contents.hold(id)
@@ -49,5 +47,6 @@ end
 function contents.let_go(id)
   local key = keys.content(id)
   if write('HINCRBY', key, 'holders', -1) > 0 then return end
-  write('DEL', key, read('HGET', key, 'once_key') or key)
+  once.forget(read('HGET', key, 'once_id'))
+  write('DEL', key)
 end

@@ -2,12 +2,12 @@
 
 function feeds.append(stream_of, agent_id, message_id)
   local seq = tallies.next_seq(agent_id)
-  write('XADD', stream_of(agent_id), seq .. '-0', 'm', message_id)
+  write('XADD', stream_of(agent_id), ('%d-0'):format(seq), 'm', message_id)
   return seq
 end
 
 function feeds.withdraw(stream_of, agent_id, seq)
-  write('XDEL', stream_of(agent_id), seq .. '-0')
+  write('XDEL', stream_of(agent_id), ('%d-0'):format(seq))
 end
 
 -- Unlike a withdrawal, this is a loss that older cursors are told of.

@@ -64,42 +64,44 @@ local function receipt_state(message)
   return message.state == 'pending' and message.read_at and 'delivered' or message.state
 end
 
-local function count_receipt(message, change)
-  if not message.sent_seq then return end
-  local tally, state = tallies.get(message.from_id), receipt_state(message)
-  tally.sent[state] = (tally.sent[state] or 0) + change
-  tallies.update(tally, {})
+local function count_receipt(message, from_state, to_state)
+  if not message.sent_seq or from_state == to_state then return end
+  local tally = tallies.get(message.from_id)
+  local sent = tally.sent
+  if from_state then sent[from_state] = sent[from_state] - 1 end
+  sent[to_state] = (sent[to_state] or 0) + 1
+  tallies.update(tally, { sent = sent })
 end
 
 function messages.update(message, fields)
-  count_receipt(message, -1)
+  local before = receipt_state(message)
   stored.update(message, fields)
-  count_receipt(message, 1)
+  count_receipt(message, before, receipt_state(message))
   return message
 end
 
 -- Stores a message for `to`. `from` is nil when bellpull itself speaks. `wake_at` delays its wake.
 function messages.deliver(from, to, fields, wake_at)
   local from_name, to_name = agents.labels_between(from, to)
-  local message = merged({
-    id = fields.id or new_id(),
+  local id = fields.id or new_id()
+  -- Across workspaces there is no receipt, which would show when the other's agent is at work.
+  local has_receipt = from and from.workspace_id == to.workspace_id
+  local message = stored.create(extend({
+    id = id,
+    thread_id = id,
     workspace_id = to.workspace_id,
     from_id = from and from.id,
     from_name = from_name,
     to_id = to.id,
     to_name = to_name,
+    seq = feeds.append(keys.inbox, to.id, id),
+    sent_seq = has_receipt and feeds.append(keys.outbox, from.id, id),
     state = to.revoked_at and 'returned' or 'pending',
     created_at = now,
     ended_at = to.revoked_at and now,
-  }, fields)
-  message.thread_id = message.thread_id or message.id
-  message.seq = feeds.append(keys.inbox, to.id, message.id)
-  -- Across workspaces there is no receipt, which would show when the other's agent is at work.
-  local has_receipt = from and from.workspace_id == to.workspace_id
-  message.sent_seq = has_receipt and feeds.append(keys.outbox, from.id, message.id)
-  message = stored.create(message)
+  }, fields))
   contents.hold(message.content_id)
-  count_receipt(message, 1)
+  count_receipt(message, nil, message.state)
   traffic.count(to.workspace_id)
   if to.revoked_at then tallies.count_returned(to.id) end
   hints.send(to.id)
@@ -130,15 +132,21 @@ function messages.note(content, fields)
   contents.remember_once(note.content_id, true)
 end
 
-function messages.finish(message, state)
+local function read_stamps(message)
+  if not me or message.to_id ~= me.id or message.read_at then return nil end
+  return { read_at = now, offer_number = false, woken_at = bells.woken_at(message) }
+end
+
+-- `fields` are changed in the same step.
+function messages.finish(message, state, fields)
   local had_its_turn = message.takes_turn and messages.is_open(message) and turns.ahead_of(message) == 0
-  messages.update(message, {
+  messages.update(message, extend({
     state = state,
     woken_at = bells.woken_at(message),
     ended_at = now,
     acked_at = state == 'acked' and now,
     lease_expires_at = false,
-  })
+  }, fields or {}))
   if state == 'returned' then tallies.count_returned(message.to_id) end
   if had_its_turn then turns.pass_on(agents.get(message.to_id)) end
   if message.kind == 'request' then pushes.close(message.id) end
@@ -156,14 +164,14 @@ end
 
 -- Keeps the latest ack's idempotency key for as long as this message.
 function messages.remember_ack(message, result)
-  local once_key = once.remember(result)
-  if not once_key then return end
-  if message.ack_once_key then write('DEL', message.ack_once_key) end
-  stored.update(message, { ack_once_key = once_key })
+  local once_id = once.remember(result)
+  if not once_id then return end
+  once.forget(message.ack_once_id)
+  stored.update(message, { ack_once_id = once_id })
 end
 
 function messages.remove(message)
-  if message.ack_once_key then write('DEL', message.ack_once_key) end
+  once.forget(message.ack_once_id)
   feeds.remove(message.kind == 'progress' and keys.notes or keys.inbox, message.to_id, message.seq)
   if message.sent_seq then feeds.remove(keys.outbox, message.from_id, message.sent_seq) end
   if message.kind == 'request' then requests.remove(requests.get(message.id)) end
@@ -171,18 +179,21 @@ function messages.remove(message)
   stored.delete(message)
 end
 
-function messages.mark_read(message)
-  if me and message.to_id == me.id and not message.read_at then
-    messages.update(message, { read_at = now, offer_number = false, woken_at = bells.woken_at(message) })
-  end
+-- `fields` are changed in the same step, which spares the indexes a move.
+function messages.mark_read(message, fields)
+  local stamps = read_stamps(message)
+  if stamps or fields then messages.update(message, extend(stamps or {}, fields or {})) end
 end
 
 -- The caller has been given this message's content outside a claim. That finishes it,
 -- unless a run holds it or it awaits an answer.
 function messages.hand_over(message)
   if not message or not me or message.to_id ~= me.id then return end
-  messages.mark_read(message)
-  if message.state == 'pending' and message.kind ~= 'request' then messages.finish(message, 'acked') end
+  if message.state == 'pending' and message.kind ~= 'request' then
+    messages.finish(message, 'acked', read_stamps(message))
+  else
+    messages.mark_read(message)
+  end
 end
 
 function messages.involves_me(message)

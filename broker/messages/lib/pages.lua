@@ -9,9 +9,9 @@ function pages.show(list, limit, prepare)
     local content = contents.get(message.content_id)
     size = size + #content.body + #(content.data_json or '')
     if size > limits.page_limit and #shown > 0 then break end
-    messages.mark_read(message)
     if prepare then prepare(message) end
-    shown[#shown + 1] = merged(message, content)
+    messages.mark_read(message)
+    shown[#shown + 1] = extend(content, message)
   end
   return shown, #shown < #list
 end

@@ -42,13 +42,13 @@ end
 
 -- A reply finishes what it replies to. A holder that replies to plain mail may still ack it after.
 function sending.mark_replied(original)
-  messages.mark_read(original)
-  messages.update(original, {
+  local fields = {
     answered_at = original.answered_at or now,
     ack_owed = original.ack_owed
       or original.state == 'claimed' and original.kind ~= 'request' and not original.ack_requested,
-  })
-  if messages.is_open(original) then messages.finish(original, 'acked') end
+  }
+  messages.mark_read(original)
+  if messages.is_open(original) then messages.finish(original, 'acked', fields) else messages.update(original, fields) end
 end
 
 -- Returns one message per recipient.
@@ -60,7 +60,7 @@ function sending.commit(plan)
     if plan.answers and plan.answers.from_id == recipient.id then
       return requests.answer(plan.answers, 'completed', content_id)
     end
-    return messages.deliver(me, recipient, merged({
+    return messages.deliver(me, recipient, extend({
       kind = original and 'reply' or 'message',
       content_id = content_id,
       wake = draft.wake,
@@ -83,7 +83,7 @@ end
 -- What is kept of a send for its idempotency key: each copy's receipt, and the address that found it.
 function sending.remember(sent, via)
   local summary = { receipts = map(sent, sending.receipt), addresses = via }
-  contents.remember_once(sent[1].content_id, merged(summary, { repeated = true }))
+  if args.once then contents.remember_once(sent[1].content_id, merged(summary, { repeated = true })) end
   return summary
 end
 
@@ -91,7 +91,7 @@ function sending.result(summary)
   -- On a repeat, some copies may have been removed since, but the key lasts only while one is left.
   for _, receipt in ipairs(summary.receipts) do
     local message = messages.get(receipt.id)
-    if message then return merged(summary, { envelope = message }) end
+    if message then return extend(summary, { envelope = message }) end
   end
   refuse('not_found', 'What this idempotency key sent has since been removed.')
 end

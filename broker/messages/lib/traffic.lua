@@ -3,7 +3,7 @@
 local MINUTE_MS, MINUTES = 60000, 60
 
 local function key(workspace_id, minutes_ago)
-  return keys.traffic(workspace_id .. ':' .. math.floor(now / MINUTE_MS) - minutes_ago)
+  return keys.traffic(('%s:%d'):format(workspace_id, now / MINUTE_MS - minutes_ago))
 end
 
 function traffic.count(workspace_id)

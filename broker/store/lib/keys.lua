@@ -3,7 +3,8 @@
 local prefix = config.prefix .. ':'
 
 local function family(name)
-  return function(id) return prefix .. name .. ':' .. id end
+  local start = prefix .. name .. ':'
+  return function(id) return start .. id end
 end
 
 keys.format = prefix .. 'format'

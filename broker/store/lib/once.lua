@@ -1,12 +1,12 @@
 -- Idempotency. `args.once` holds the caller's key and a fingerprint of what it sent.
 
-local function key()
-  return keys.once((me or credential).id .. ':' .. args.once.key)
+local function id()
+  return (me or credential).id .. ':' .. args.once.key
 end
 
 -- What `remember` kept for this key, if the call is a repeat.
 function once.recall()
-  local json = args.once and read('GET', key())
+  local json = args.once and read('GET', keys.once(id()))
   if not json then return nil end
   local first = cjson.decode(json)
   if first.fingerprint ~= args.once.fingerprint then
@@ -16,9 +16,13 @@ function once.recall()
   return first.made
 end
 
--- Returns the name of the key it wrote, so that it can go when what it made goes.
+-- Returns an id for `forget`, so that the key can go when what it made goes.
 function once.remember(made)
   if not args.once then return nil end
-  write('SET', key(), cjson.encode({ fingerprint = args.once.fingerprint, made = made }))
-  return key()
+  write('SET', keys.once(id()), cjson.encode({ fingerprint = args.once.fingerprint, made = made }))
+  return id()
+end
+
+function once.forget(once_id)
+  if once_id then write('DEL', keys.once(once_id)) end
 end

@@ -4,13 +4,32 @@
 -- A kind of record states its `places`: the sorted sets that list it, and its score in each, as a
 -- function of the record alone. Every change moves it between them, so no index can be forgotten.
 
-local loaded, changed
+local loaded, changed, placed
+
+-- Decoding is much of a call's time. So for the few records that nearly every call needs, the
+-- latest text is kept with its table. The text is still read each time, so nothing stale is used.
+local MOST_KEPT = 2000
+local kept_text, kept_record, kept_count = {}, {}, 0
 
 function records.reset()
-  loaded, changed = {}, {}
+  loaded, changed, placed = {}, {}, {}
 end
 
-local function nowhere() return {} end
+-- After an error a kept table may hold changes that were never saved.
+function records.drop_kept()
+  kept_text, kept_record, kept_count = {}, {}, 0
+end
+
+local function keep(key, text, record)
+  if not kept_text[key] then
+    if kept_count == MOST_KEPT then records.drop_kept() end
+    kept_count = kept_count + 1
+  end
+  kept_text[key], kept_record[key] = text, record
+  return record
+end
+
+local NOWHERE = {}
 
 local function move(id, before, after)
   for key in pairs(before) do
@@ -21,46 +40,52 @@ local function move(id, before, after)
   end
 end
 
--- `false` clears a field, since a table cannot hold nil.
-local function assign(record, fields)
-  for field, value in pairs(fields) do record[field] = value or nil end
-  return record
-end
-
--- Gives `kind` the functions get, create, update and delete.
-function records.define(kind, key_of, places)
-  places = places or nowhere
-
-  local function save(record, before)
+-- Gives `kind` the functions get, create, update and delete. In their fields, `false` stands for
+-- nil, which a table cannot hold. `is_busy` is for kinds that nearly every call reads.
+function records.define(kind, key_of, places, is_busy)
+  local function save(record, fields, before)
+    for field, value in pairs(fields) do record[field] = value or nil end
     local key = key_of(record.id)
     has_written, loaded[key], changed[key] = true, record, record
-    move(record.id, before, places(record))
+    if places then
+      placed[record] = places(record)
+      move(record.id, before, placed[record])
+    end
     return record
+  end
+
+  local function places_of(record)
+    return placed[record] or places and places(record) or NOWHERE
+  end
+
+  local function decode(key, text)
+    if not is_busy then return cjson.decode(text) end
+    return kept_text[key] == text and kept_record[key] or keep(key, text, cjson.decode(text))
   end
 
   function kind.get(id)
     local key = key_of(id)
     if loaded[key] == nil then
-      local json = read('GET', key)
-      loaded[key] = json and cjson.decode(json)
+      local text = read('GET', key)
+      loaded[key] = text and decode(key, text)
     end
     return loaded[key] or nil
   end
 
+  -- The table itself becomes the record.
   function kind.create(fields)
-    return save(assign({}, fields), {})
+    return save(fields, fields, NOWHERE)
   end
 
   function kind.update(record, fields)
-    local before = places(record)
-    return save(assign(record, fields), before)
+    return save(record, fields, places_of(record))
   end
 
   function kind.delete(record)
     local key = key_of(record.id)
     loaded[key], changed[key] = false, nil
     write('DEL', key)
-    move(record.id, places(record), {})
+    move(record.id, places_of(record), NOWHERE)
   end
 
   return kind
@@ -87,9 +112,19 @@ function records.newest(kind, lists, before, count)
 end
 
 function records.flush()
+  local batch = {}
   for key, record in pairs(changed) do
-    write('SET', key, cjson.encode(record))
+    local text = cjson.encode(record)
+    if kept_text[key] then keep(key, text, record) end
     -- Only for records that no sorted set lists.
-    if record.forget_at then write('PEXPIRE', key, record.forget_at - now) end
+    if record.forget_at then
+      write('SET', key, text, 'PX', record.forget_at - now)
+    else
+      local size = #batch
+      batch[size + 1], batch[size + 2] = key, text
+    end
+    -- Lua can unpack only so many values.
+    if #batch == 2 * BATCH then batch = write('MSET', unpack(batch)) and {} end
   end
+  if #batch > 0 then write('MSET', unpack(batch)) end
 end

@@ -3,7 +3,7 @@
 -- Being told is a watermark, not a stamp on each message, so one wake for ten thousand messages is
 -- still one write. A log of watermarks and their times gives each message its `woken_at`.
 
-records.define(bells, keys.bell)
+records.define(bells, keys.bell, nil, true)
 
 local BUDGET_WINDOW_MS = 3600000
 -- Mail joins the last wake while it keeps coming at least this often, but not for ever.

@@ -37,15 +37,10 @@ def test_a_bad_file_is_refused_before_anything_is_written(source, file, damage, 
     assert source.contents() == before
 
 
-def test_a_newer_format_and_another_prefix_are_refused(source, target, file):
+def test_a_newer_format_is_refused(source, target, file):
     source.redis.set(source.key("format"), 2)
     source.save(file)
     with pytest.raises(SetupError, match=r"format 2.*Upgrade bellpull"):
-        target.restore(file)
-    source.redis.set(source.key("format"), 1)
-    source.save(file)
-    target.settings.prefix = "other"
-    with pytest.raises(SetupError, match=f"BELLPULL_PREFIX={source.settings.prefix}"):
         target.restore(file)
     assert target.contents() == {}
 

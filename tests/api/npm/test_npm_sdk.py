@@ -36,7 +36,7 @@ def node():
     program = shutil.which("node")
     if not program or not (HERE / "node_modules").exists():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("Needs Node.js 20 or newer, and `npm ci --prefix tests/clients`.")
+        give_up("Needs Node.js 20 or newer, and `npm ci --prefix tests/api/npm`.")
     return program
 
 
