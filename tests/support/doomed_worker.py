@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from arq import ArqRedis
+from arq import ArqRedis, Worker
 
 from bellpull.broker.settings import Settings
 from bellpull.broker.wakes import webhooks
@@ -32,5 +32,5 @@ else:
     ArqRedis.enqueue_job = enqueue_and_die
 if stage == "enqueued":
     # The job is to be left in the queue.
-    worker.Worker.main = lambda _: asyncio.Future()
+    Worker.main = lambda _: asyncio.Future()
 asyncio.run(worker.run(Settings()))
