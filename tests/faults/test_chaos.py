@@ -16,11 +16,7 @@ pytestmark = pytest.mark.timeout(400)
 # What each bug must be reported as.
 PLANTED = {
     # The second recipient of a send gets nothing.
-    "lost": (
-        "broker/messages/send.lua",
-        "\nreturn sending",
-        "\nrecipients[2] = nil\nreturn sending",
-    ),
+    "lost": ("broker/messages/send.lua", "plan(recipients,", "plan({ recipients[1] },"),
     # Idempotency keys are forgotten.
     "doubled": ("broker/messages/send.lua", "once.recall()", "nil"),
     # The known recipient gets a send that an unknown one has refused.
