@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests start many processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up test check bench chaos lock
+.PHONY: up test check snapshots bench chaos lock
 
 up: $(READY)
 	$(BIN)/bellpull up $(ARGS)
@@ -18,6 +18,9 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+snapshots: $(READY)
+	WRITE_SNAPSHOTS=1 $(BIN)/pytest tests/released tests/docs -k snapshot
 
 bench: $(READY)
 	BELLPULL_HOME=$(CURDIR)/.cache $(BIN)/python -m bench $(ARGS)

@@ -75,6 +75,8 @@ def execute(argv: list[str]) -> int:
         # Not the usual 2 for a usage error: that means "still pending" here.
         problem = error.format_message()
         hint = " Put -- before a text that starts with -." if "No such option" in problem else ""
+        if argv[:1] == ["--as"]:
+            hint = " --as goes after the verb."
         # There is no problem to name when the help itself was just shown.
         if problem:
             output.complain(f"{problem} See --help.{hint}")

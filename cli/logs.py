@@ -7,6 +7,7 @@ from typing import Any
 
 from redis.exceptions import RedisError
 
+from bellpull.broker.checkup.store import unsafe_settings
 from bellpull.broker.errors import Refusal
 from bellpull.broker.settings import Settings
 from bellpull.broker.times import iso
@@ -51,3 +52,8 @@ def announce(settings: Settings, message: str) -> None:
     """Says that a part is up, whatever the level."""
     record = logging.makeLogRecord({"name": "bellpull", "levelname": "INFO", "msg": message})
     print(_Json().format(record) if settings.log_format == "json" else message, flush=True)
+
+
+async def warn_if_unsafe(settings: Settings) -> None:
+    for finding in await unsafe_settings(settings):
+        logging.getLogger(__name__).warning("%s %s", finding.says, finding.fix)

@@ -14,10 +14,10 @@ from bellpull.cli.embedded.server import EmbeddedStore
 from bellpull.client import KeyFileError
 from bellpull.client._home import (
     AGENT_KEYS,
-    DEFAULT_URL,
     DEFAULT_WORKSPACE,
     OWNER_KEYS,
     KeyFile,
+    home_url,
     private_folder,
 )
 
@@ -47,14 +47,6 @@ def run_with_settings(job: Callable[[Settings], Awaitable[T]]) -> T:
     return runtime.run(main)
 
 
-def _home_url() -> str:
-    return (
-        OWNER_KEYS.read(DEFAULT_WORKSPACE).url
-        if OWNER_KEYS.find(DEFAULT_WORKSPACE)
-        else DEFAULT_URL
-    )
-
-
 async def create(
     session: Session,
     name: str,
@@ -64,7 +56,7 @@ async def create(
 ) -> KeyFile:
     key = Key.new(KeyKind.OWNER)
     # The file comes first, so that no crash leaves a workspace whose key nobody has.
-    key_file = OWNER_KEYS.add(checked_name(name), url or _home_url(), key.secret)
+    key_file = OWNER_KEYS.add(checked_name(name), url or home_url(), key.secret)
     try:
         await workspaces.create(
             session, name, key, plan=plan, allow_private_urls=allow_private_urls
@@ -81,7 +73,7 @@ async def rotate_key(session: Session, name: str, url: str | None) -> KeyFile:
     key = Key.new(KeyKind.OWNER)
     workspace = await workspaces.rotate_key(session, name, key)
     if old is None:
-        return OWNER_KEYS.add(workspace.name, url or _home_url(), key.secret)
+        return OWNER_KEYS.add(workspace.name, url or home_url(), key.secret)
     key_file = replace(old, url=url or old.url, api_key=key.secret)
     key_file.write()
     return key_file

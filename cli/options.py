@@ -7,6 +7,7 @@ import typer
 
 from bellpull.cli.errors import CommandError
 from bellpull.client import Client
+from bellpull.client._home import home_url
 
 As = Annotated[
     str | None,
@@ -21,6 +22,9 @@ NewOrKnownAgent = Annotated[
 Workspace = Annotated[
     str,
     typer.Option(envvar="BELLPULL_WORKSPACE", metavar="NAME", help="Whose owner key to use."),
+]
+BrokerUrl = Annotated[
+    str, typer.Option(default_factory=home_url, show_default="this home's", help="The broker.")
 ]
 Tools = Annotated[str | None, typer.Option(help="Tool sets, such as core,mailbox.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, as a pipe gets anyway.")]

@@ -1,13 +1,11 @@
-"""The wiring of `up`, `serve` and `worker`."""
+"""The wiring of `up` and `serve`."""
 
 import asyncio
-import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bellpull.api import server
-from bellpull.broker.checkup.store import unsafe_settings
 from bellpull.broker.settings import Settings
 from bellpull.broker.store import Session, Store
 from bellpull.cli import logs, operator, processes
@@ -15,8 +13,6 @@ from bellpull.cli.embedded.server import EmbeddedStore
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS, private_folder
 from bellpull.watcher import standby
 from bellpull.workers import worker
-
-log = logging.getLogger(__name__)
 
 _FIRST_STEPS = """
 Next, in another terminal:
@@ -53,7 +49,7 @@ async def up(settings: Settings, host: str, port: int, watch: bool) -> None:
             await stack.enter_async_context(embedded.owned())
             settings = settings.model_copy(update={"redis_url": embedded.url})
         store = await stack.enter_async_context(broker(settings, listener))
-        await _warn_if_unsafe(settings)
+        await logs.warn_if_unsafe(settings)
         url = server.url_of(listener)
         await operator.prepare_home(Session(store), url)
         print(
@@ -76,19 +72,9 @@ def _advice() -> str:
 async def serve(settings: Settings, host: str, port: int, process_count: int) -> None:
     with server.bind(host, port) as listener:
         async with Store.open(settings) as store:
-            await _warn_if_unsafe(settings)
+            await logs.warn_if_unsafe(settings)
             logs.announce(settings, f"The bellpull API is up at {server.url_of(listener)}")
             if process_count == 1:
                 async with server.serving(store, listener):
                     await asyncio.Future()
         await processes.keep_serving(listener, process_count)
-
-
-async def work(settings: Settings) -> None:
-    await _warn_if_unsafe(settings)
-    await worker.run(settings, on_ready=lambda: logs.announce(settings, "A bellpull worker is up."))
-
-
-async def _warn_if_unsafe(settings: Settings) -> None:
-    for finding in await unsafe_settings(settings):
-        log.warning("%s %s", finding.says, finding.fix)

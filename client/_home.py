@@ -101,3 +101,9 @@ class KeyFolder:
 
 AGENT_KEYS = KeyFolder("agents", "`bellpull agent add {name}` makes one.")
 OWNER_KEYS = KeyFolder("workspaces", "`bellpull up` or `bellpull workspace create` makes one.")
+
+
+def home_url() -> str:
+    """The broker that this home's `up` runs, or would."""
+    has_run = OWNER_KEYS.find(DEFAULT_WORKSPACE)
+    return OWNER_KEYS.read(DEFAULT_WORKSPACE).url if has_run else DEFAULT_URL

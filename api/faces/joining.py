@@ -81,7 +81,7 @@ class Registered(KeyedAgent):
     next_steps: tuple[str, ...] = (
         "Save api_key in a private file. It is shown only this once.",
         "Connect your MCP client to mcp.url, with the key in its Authorization header.",
-        "Call whoami, then list_agents.",
+        "Read the guide at /skill.md. Then call whoami and list_agents.",
     )
 
 

@@ -1,11 +1,14 @@
 """From BELLPULL_REDIS_URL to connections."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from redis.asyncio import ConnectionPool
-from redis.asyncio.connection import parse_url
+from redis.asyncio.connection import AbstractConnection, Connection, parse_url
 from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
+from redis.exceptions import RedisError
 
 from bellpull.broker.errors import SetupError
 from bellpull.broker.settings import Settings
@@ -14,6 +17,7 @@ _CONNECT_SECONDS = 2
 # A Sentinel that does not answer must leave time to ask the next.
 _SENTINEL_SECONDS = 0.5
 _SENTINEL_PORT = 26379
+_FOLLOW_SECONDS = 0.25
 
 
 def connection_pool(settings: Settings) -> ConnectionPool:
@@ -62,3 +66,19 @@ def _through_sentinel(url: str) -> ConnectionPool:
         sentinel_kwargs=for_sentinels,
     )
     return SentinelConnectionPool(unquote(service), sentinels, **options)
+
+
+async def follow_primary(pool: ConnectionPool) -> None:
+    """Keeps asking the Sentinels. A primary that they have replaced takes writes for ten more
+    seconds before they tell it, and all of those are lost."""
+    while isinstance(pool, SentinelConnectionPool):
+        with suppress(RedisError, OSError):
+            await pool.get_master_address()
+        await asyncio.sleep(_FOLLOW_SECONDS)
+
+
+def leads_to_primary(pool: ConnectionPool, connection: AbstractConnection) -> bool:
+    if not isinstance(pool, SentinelConnectionPool):
+        return True
+    assert isinstance(connection, Connection)
+    return bool(pool.master_address == (connection.host, connection.port))

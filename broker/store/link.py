@@ -9,6 +9,8 @@ from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import BusyLoadingError, RedisError, ResponseError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
+from bellpull.broker.store.address import leads_to_primary
+
 Command = tuple[str | bytes | int, ...]
 LINK_ERRORS = (RedisError, OSError)
 
@@ -22,9 +24,7 @@ class Link:
 
     async def connect(self) -> None:
         """If this fails, nothing was sent."""
-        # The pool's own test of this takes a turn of the event loop, on every call.
-        reader = self._connection and self._connection._reader
-        if reader and not reader.at_eof() and not reader.exception():
+        if self._connection and self._is_usable(self._connection):
             return
         if self._probe and not self._probe.done():
             raise TimeoutError("It does not answer.")
@@ -65,6 +65,12 @@ class Link:
     def close(self) -> None:
         if self._probe:
             self._probe.cancel()
+
+    def _is_usable(self, connection: AbstractConnection) -> bool:
+        # The pool's own test takes a turn of the event loop, on every call.
+        reader = connection._reader
+        is_open = reader is not None and not reader.at_eof() and not reader.exception()
+        return is_open and leads_to_primary(self._pool, connection)
 
     async def _reconnect(self) -> None:
         await self.drop()

@@ -13,7 +13,7 @@ from redis.exceptions import RedisError
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.model import Nothing
 from bellpull.broker.settings import Limits, Settings
-from bellpull.broker.store.address import connection_pool
+from bellpull.broker.store.address import connection_pool, follow_primary
 from bellpull.broker.store.batcher import Batcher
 from bellpull.broker.store.caller import Caller
 from bellpull.broker.store.hints import EVERYONE, Hints
@@ -53,7 +53,7 @@ class Store:
     async def open(cls, settings: Settings, audience: Audience = "api") -> AsyncIterator["Store"]:
         pool = connection_pool(settings)
         store = cls(settings, pool, audience)
-        listener = asyncio.create_task(store.hints.listen())
+        listener = asyncio.gather(store.hints.listen(), follow_primary(pool))
         try:
             await store._check(Redis(connection_pool=pool))
             yield store

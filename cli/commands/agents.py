@@ -8,9 +8,9 @@ import typer
 
 from bellpull.cli import output
 from bellpull.cli.commands import messaging
-from bellpull.cli.options import Json, Workspace, secret_input
+from bellpull.cli.options import BrokerUrl, Json, Workspace, secret_input
 from bellpull.client import BellpullError, Client
-from bellpull.client._home import AGENT_KEYS, DEFAULT_URL, DEFAULT_WORKSPACE, KeyFile
+from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, KeyFile
 from bellpull.client._models import KeyedAgent
 
 app = typer.Typer(help="Add, list and revoke agents, as their owner.", no_args_is_help=True)
@@ -117,8 +117,8 @@ def join_code(
 @joining_app.command()
 def register(
     name: Annotated[str, typer.Option(help="The new agent's name.")],
+    url: BrokerUrl,
     join_code: Annotated[str, typer.Option(help="Asked for, or read from a pipe, if -.")] = "-",
-    url: Annotated[str, typer.Option(help="The broker.")] = DEFAULT_URL,
     description: str | None = None,
     as_json: Json = False,
 ) -> None:

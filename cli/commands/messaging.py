@@ -158,11 +158,24 @@ def _said(item: NewsItem) -> str:
 
 @app.command()
 def status(
-    id: str, agent: As = None, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False
+    id: Annotated[str | None, typer.Argument(help="Without one: your open requests.")] = None,
+    agent: As = None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    as_json: Json = False,
 ) -> None:
     """Say where a message or request stands, and why."""
+    if id is None:
+        return _show_open_requests(Client.for_agent(agent), as_json)
     found = agent_or_owner(agent, workspace).message_status(id)
-    output.show(found, f"{found.sender} to {found.to}: {found.state}. {found.why}", as_json)
+    return output.show(found, f"{found.sender} to {found.to}: {found.state}. {found.why}", as_json)
+
+
+def _show_open_requests(client: Client, as_json: bool) -> None:
+    me = client.whoami()
+    requests = [*me.owes.requests, *me.awaits.requests]
+    rows = [(one.request_id, one.sender, one.to, one.deadline_at) for one in requests]
+    table = output.Table(("Id", "From", "To", "Deadline"), rows, "No open requests.")
+    output.show({"requests": [one.model_dump(mode="json") for one in requests]}, table, as_json)
 
 
 @app.command()

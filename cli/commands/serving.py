@@ -43,9 +43,9 @@ def serve(
 @app.command()
 def worker() -> None:
     """Run only a worker, against BELLPULL_REDIS_URL."""
-    from bellpull.cli import parts, runtime
+    from bellpull.cli import runtime, working
 
-    runtime.run_until_signalled(parts.work)
+    runtime.run_until_signalled(working.work)
 
 
 @app.command()

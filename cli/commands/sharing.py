@@ -8,9 +8,9 @@ import typer
 
 from bellpull.cli import output
 from bellpull.cli.errors import CommandError
-from bellpull.cli.options import Json, Workspace, secret_input
+from bellpull.cli.options import BrokerUrl, Json, Workspace, secret_input
 from bellpull.client import Client
-from bellpull.client._home import AGENT_KEYS, DEFAULT_URL, DEFAULT_WORKSPACE, OWNER_KEYS
+from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS
 
 app = typer.Typer(help="Share an agent with other workspaces, as its owner.", no_args_is_help=True)
 guest_app = typer.Typer()
@@ -197,7 +197,7 @@ def revoke_invite(id: str, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Js
 @guest_app.command()
 def redeem(
     name: Annotated[str, typer.Option(help="The new agent's name.")],
-    url: Annotated[str, typer.Option(help="The broker.")] = DEFAULT_URL,
+    url: BrokerUrl,
     as_json: Json = False,
 ) -> None:
     """Trade an invite, asked for or piped in, for a guest agent, and save its key file."""

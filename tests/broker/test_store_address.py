@@ -103,6 +103,10 @@ def test_api_and_worker_follow_sentinel_to_a_new_primary(settings, servers, back
         broker.until_parked()
 
         once_failed_over(sentinel, replica)
+        # The old primary is still up, and would take this.
+        eventually(
+            lambda: replica.redis.exists(broker.key(f"message:{alice.send(bob, wake=False)}"))
+        )
         primary.kill()
         broker.advance(301)
         assert parked.result(40)[0]["query_id"] == request

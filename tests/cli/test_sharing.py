@@ -1,30 +1,11 @@
 import json
-import os
-import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from bellpull.client import Client
 from bellpull.client._home import OWNER_KEYS
-from support.commands import BELLPULL, environment
+from support.commands import environment
 from support.sharing import Shop
-
-MANUAL = Path(__file__).parents[2] / "docs/sharing.md"
-
-
-@pytest.mark.skipif(not shutil.which("jq"), reason="install jq to run this")
-def test_the_manual_takes_two_workspaces_to_a_finished_guest_task(broker):
-    broker.save_keys()
-    script = re.search(r"```sh\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-    path = f"{Path(BELLPULL).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | environment(broker.settings) | {"PATH": path}
-    done = subprocess.run(["bash", "-ec", script], env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    (task,) = Client.for_agent("buyer").list_tasks().tasks
-    assert (task.status, task.result, task.untrusted) == ("done", {"price": 19.99}, True)
 
 
 @pytest.mark.settings(guests=True)

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 
@@ -112,3 +113,27 @@ def test_tasks_and_checkins_are_tables(commands, alice, bob):
     ]
     row = commands.on_terminal("checkins").splitlines()[2].split()
     assert row[1:8] == [task["name"], "alice", "active", "10m", "0", "of", "3"]
+
+
+def test_status_alone_lists_open_requests_and_register_finds_this_homes_broker(
+    commands, broker, alice, bob
+):
+    broker.save_keys(alice)
+    owed, awaited = bob.ask(alice), alice.ask(bob)
+    listed = commands.json("status", "--as", "alice")["requests"]
+    assert [request["request_id"] for request in listed] == [owed, awaited]
+    code = commands.json("join-code")["join_code"]["secret"]
+    assert commands.json("register", "--name", "new", stdin=code.encode())["agent"]["name"] == "new"
+    assert commands.json("agent", "add", "two", "--role", "a,b")["agent"]["roles"] == ["a", "b"]
+    assert "after the verb" in commands.error("--as", "alice", "news")
+
+
+def test_version_help_and_completion(commands):
+    assert commands.run("--version").stdout == f"bellpull {version('bellpull')}\n"
+    assert "talk-to" in commands.run("-h").stdout
+    asking = {
+        "_BELLPULL_COMPLETE": "complete_bash",
+        "COMP_WORDS": "bellpull dash",
+        "COMP_CWORD": "1",
+    }
+    assert commands.run(env=asking).stdout.split() == ["dashboard"]

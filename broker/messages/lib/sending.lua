@@ -16,7 +16,8 @@ end
 function sending.return_address(original)
   if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
   if original.untrusted then
-    refuse('invalid_recipient', 'Messages cannot leave a workspace. Use complete_task, ask or fail_task.')
+    refuse('invalid_recipient', 'Messages cannot leave a workspace. If the task is yours to do, use complete_task or '
+      .. 'fail_task. If you sent it, cancel_task and order again.')
   end
   return 'agent:' .. original.from_id
 end

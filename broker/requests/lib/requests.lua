@@ -145,9 +145,10 @@ end
 function requests.mine(id, side)
   local request = requests.get(messages.id_of(id))
   if request and request[side] == me.id then return request end
-  local whose = side == 'from_id' and 'that you made' or 'to you'
-  refuse('not_found', ('No request %s has that id. whoami lists the open ones; '):format(whose)
-    .. 'to reply to other mail, use send_message with in_reply_to.', { request_id = id })
+  local whose, otherwise = 'to you', 'to reply to other mail, use send_message with in_reply_to'
+  if side == 'from_id' then whose, otherwise = 'that you made', 'for a task, use get_task' end
+  refuse('not_found', ('No request %s has that id. whoami lists the open ones; %s.'):format(whose, otherwise),
+    { request_id = id })
 end
 
 -- A request of which the caller is either party, or any in the workspace for its owner.

@@ -1,0 +1,65 @@
+"""What programs are written against. A line that goes from one of these snapshots is a break."""
+
+import inspect
+import json
+
+from pydantic import BaseModel
+
+import bellpull.client
+from bellpull.api import openapi, tools
+from bellpull.api.app import ROUTES
+from bellpull.api.flat_schema import flat_schema
+from support import snapshots
+
+PROSE = ("description", "summary", "title", "version")
+
+
+def facts(value, path=""):
+    """One line for each, so that a diff shows what was added and what went. Prose may change."""
+    if isinstance(value, dict) and value:
+        for name, item in value.items():
+            if not (name in PROSE and isinstance(item, str)):
+                yield from facts(item, f"{path} {name}")
+    elif isinstance(value, list) and value:
+        for item in value:
+            name = item.get("name", "-") if isinstance(item, dict) else "-"
+            yield from facts(item, f"{path} {name}")
+    else:
+        yield f"{path.strip()} = {json.dumps(value)}"
+
+
+def check(name, lines):
+    snapshots.check(
+        f"tests/released/{name}.txt", "".join(f"{line}\n" for line in sorted(set(lines)))
+    )
+
+
+def test_the_tools_match_their_snapshot():
+    sets = {name: [tool.name for tool in members] for name, members in tools.SETS.items()}
+    inputs = {name: flat_schema(tool.input) for name, tool in tools.TOOLS.items()}
+    check("tools", facts({"set": sets, **inputs}))
+
+
+def test_openapi_matches_its_snapshot():
+    document = openapi.document(ROUTES)
+    text = json.dumps(document["paths"] | document["components"]["schemas"])
+    for long, short in {'"application/json"': '"json"', "#/components/schemas/": ""}.items():
+        text = text.replace(long, short)
+    check("openapi", facts(json.loads(text)))
+
+
+def exported_lines(name, value):
+    bases = [base.__name__ for base in value.__mro__]
+    yield f"{name} is {', '.join(base for base in bases if base in bellpull.client.__all__)}"
+    if issubclass(value, BaseModel):
+        yield from facts(value.model_json_schema(by_alias=False), name)
+        return
+    for member in ("__init__", *(member for member in dir(value) if member[0] != "_")):
+        method = getattr(value, member)
+        if inspect.isfunction(method) or inspect.ismethod(method):
+            yield f"{name}.{member}{inspect.signature(method)}"
+
+
+def test_the_clients_exports_match_their_snapshot():
+    exports = {name: getattr(bellpull.client, name) for name in bellpull.client.__all__}
+    check("client", (line for export in exports.items() for line in exported_lines(*export)))
