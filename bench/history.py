@@ -71,10 +71,12 @@ async def calls() -> None:
 
 async def _pages(rig: Rig, http: httpx.AsyncClient, agents: int, messages: int) -> dict[str, Call]:
     _, recipient, *_ = await _fill(rig, agents, messages, messages // 100)
-    await http.post(f"{rig.url}/dashboard/sign-in", data={"key": rig.owner.key})
+    signed_in = await http.post(
+        f"{rig.url}/dashboard/sign-in", data={"key": rig.owner.key}, headers={"Host": "bench"}
+    )
     connection = await rig.connect(recipient)
     mail = (await connection.tool("mailbox_check", limit=1))["messages"][0]["id"]
-    cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in http.cookies.items())}
+    cookies = {"Cookie": signed_in.headers["set-cookie"].partition(";")[0]}
     paths = {
         "overview": "/",
         "agents": "/dashboard/agents",

@@ -1,10 +1,9 @@
-"""Gathers the verbs, and turns their failures into a sentence and exit code 1."""
+"""Gathers the verbs."""
 
 from typing import Annotated
 
 import typer
 
-from bellpull.cli import output
 from bellpull.cli.commands import (
     agents,
     connect,
@@ -21,8 +20,6 @@ from bellpull.cli.commands import (
     watch,
     workspaces,
 )
-from bellpull.cli.errors import CommandError
-from bellpull.client import BellpullError
 
 app = typer.Typer(
     help="A message broker for AI agents. Start with `bellpull up`, or see `bellpull demo`.",
@@ -66,22 +63,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-def execute(argv: list[str]) -> int:
-    try:
-        return app(argv, prog_name="bellpull", standalone_mode=False) or 0
-    except typer.TyperException as error:
-        # Not the usual 2 for a usage error: that means "still pending" here.
-        problem = error.format_message()
-        hint = " Put -- before a text that starts with -." if "No such option" in problem else ""
-        if argv[:1] == ["--as"]:
-            hint = " --as goes after the verb."
-        # There is no problem to name when the help itself was just shown.
-        if problem:
-            output.complain(f"{problem} See --help.{hint}")
-    except (BellpullError, CommandError, OSError) as error:
-        output.complain(str(error))
-    except typer.Abort:
-        pass
-    return 1

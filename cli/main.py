@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import sys
 
 
@@ -11,6 +12,12 @@ def main() -> None:
 
         return hook.main(args[1:])
 
-    from bellpull.cli.app import execute
+    # Most verbs spend their time starting. httpx would load a command line of its own, and the
+    # collector would search the modules as they load and again at the exit.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    gc.disable()
+    from bellpull.cli.execution import execute
 
+    gc.freeze()
+    gc.enable()
     sys.exit(execute(args))

@@ -92,8 +92,12 @@ class _Worker:
             await self._job({}, duty, ids)
 
     async def _job(self, _context: dict[Any, Any], duty: str, ids: list[str]) -> None:
-        async with nullcontext() if self._duties[duty].calls_out else self._store_work:
-            await self._duties[duty].run(self._session, ids)
+        try:
+            async with nullcontext() if self._duties[duty].calls_out else self._store_work:
+                await self._duties[duty].run(self._session, ids)
+        # arq would log the error's text, which may quote a body or a webhook's secret.
+        except Exception:
+            log.exception("Some %s work failed, and will fall due again.", duty)
 
     async def _repeat(self, step: Callable[[], Awaitable[None]]) -> None:
         last_complaint = None

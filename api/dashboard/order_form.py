@@ -101,6 +101,9 @@ def for_customer(refusal: Refusal, fields: list[FormField]) -> Refusal:
     if problems:
         message = "Nothing was sent. Correct the marked fields and send it again."
         return Refusal(refusal.code, message, {"problems": problems})
+    if refusal.code == Code.OUTCOME_UNKNOWN:
+        message = "Your order may have gone through. Send it again; it will not be placed twice."
+        return Refusal(refusal.code, message)
     if refusal.code in (Code.RATE_LIMITED, Code.INBOX_FULL, Code.STORE_FULL):
         return Refusal(refusal.code, "No more orders can be taken just now. Try again later.")
     return refusal

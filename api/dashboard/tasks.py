@@ -10,7 +10,7 @@ from bellpull.api.operations import checkins, tasks
 # Each column's title, and the arguments with which list_tasks fills it.
 _COLUMNS = {
     "todo": ("To do", {"role": "unclaimed"}),
-    "doing": ("Doing", {"status": "open"}),
+    "doing": ("Doing", {"status": "open", "role": "received"}),
     "needs_info": ("Needs info", {"status": "needs_info"}),
     "done": ("Done", {"status": "done"}),
     "failed": ("Failed", {"status": "failed"}),
@@ -24,9 +24,8 @@ async def _board(viewer: Viewer) -> Context:
             for name, (_, narrowing) in _COLUMNS.items()
         )
     )
-    columns = dict(zip(_COLUMNS, pages, strict=True))
-    columns["doing"].tasks = [task for task in columns["doing"].tasks if task.to]
-    return {"columns": [(name, _COLUMNS[name][0], page) for name, page in columns.items()]}
+    titles = [(name, title) for name, (title, _) in _COLUMNS.items()]
+    return {"columns": [(*title, page) for title, page in zip(titles, pages, strict=True)]}
 
 
 async def _task(viewer: Viewer) -> Context:

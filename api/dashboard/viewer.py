@@ -3,7 +3,7 @@
 import hmac
 from dataclasses import replace
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from zlib import crc32
 
 from pydantic import BaseModel
 from starlette.requests import Request
@@ -25,9 +25,8 @@ _FORGED = "This form did not come from the dashboard as it is now. Reload the pa
 class Viewer:
     def __init__(self, request: Request, secret: str | None = None) -> None:
         visit = web.visit_of(request)
-        self._address = urlsplit(visit.base_url)
         # Browsers share cookies between ports, and one machine may run several brokers.
-        self._cookie = f"bellpull_{self._address.port or self._address.scheme}"
+        self._cookie = f"bellpull_{crc32(visit.base_url.encode()):08x}"
         self._key = Key(secret or request.cookies.get(self._cookie, ""))
         self._visit = replace(visit, key=self._key)
         self.request, self.path, self.query = request, request.path_params, request.query_params
@@ -62,6 +61,6 @@ class Viewer:
             max_age=SESSION_SECONDS if secret else 0,
             httponly=True,
             samesite="strict",
-            secure=self._address.scheme == "https",
+            secure=self.base_url.startswith("https:"),
         )
         return response

@@ -34,7 +34,8 @@ end
 local function replied_to(batch)
   local original, request
   for _, message in ipairs(pages.in_order({ batch })) do
-    if message.from_id then
+    -- A customer's order has no sender, but is not bellpull's own either.
+    if message.from_id or message.event == 'assigned' then
       local is_request = sending.answerable(message)
       if (original and original.from_id ~= message.from_id) or (request and is_request) then
         refuse('reply_ambiguous', 'One reply_text cannot go to several senders or answer several '

@@ -42,7 +42,6 @@ end
 
 local function first(kind, key) return records.first(kind, key, args.limit + 1) end
 local overdue = read('ZRANGE', keys.deadlines(workspace.id), now, now - DAY_MS, 'BYSCORE', 'REV', 'LIMIT', 0, args.limit + 1)
-local unfinished = { keys.tasks(workspace.id .. ':any:open'), keys.tasks(workspace.id .. ':any:needs_info') }
 
 return {
   live_workers = workers.count_live(),
@@ -55,8 +54,8 @@ return {
   open_requests = map(first(requests, keys.open_requests(workspace.id)), function(request)
     return requests.status(request) == 'pending' and statuses.of(messages.get(request.id)) or nil
   end),
-  open_tasks = map(records.newest(tasks, unfinished, nil, args.limit + 1), function(task)
-    return task.to_id and not tasks.is_finished(tasks.status(task)) and task or nil
+  open_tasks = map(tasks.unfinished(workspace.id, 'received', args.limit + 1), function(task)
+    return not tasks.is_finished(tasks.status(task)) and task or nil
   end),
   traffic = traffic.recent(workspace.id),
 }

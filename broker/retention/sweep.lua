@@ -12,11 +12,11 @@ end
 
 for _, id in ipairs(retention.neglected(BATCH)) do messages.finish(messages.get(id), 'expired') end
 
-local ids, is_early = retention.removable(BATCH)
+local ids, ended_by, is_early = retention.removable(BATCH)
 local removed = 0
 for _, message in ipairs(map(ids, messages.get)) do
   local needed = needed_until(message)
-  if needed > (is_early and now or retention.horizon()) then
+  if needed > ended_by then
     messages.update(message, { needed_until = needed })
   else
     messages.remove(message)

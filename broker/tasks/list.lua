@@ -4,12 +4,13 @@
 
 local lists, wanted = {}, {}
 local scope = args.on_board and (args.assignee and addresses.agent(args.assignee) or workspace) or me or workspace
+local roles = (me or args.roles and args.roles[1] == 'received') and args.roles or { 'any' }
 for _, status in ipairs(args.statuses) do
   wanted[status] = true
   if args.on_board then
     lists[#lists + 1] = keys.board(scope.id .. ':' .. status)
   else
-    for _, role in ipairs(me and args.roles or { 'any' }) do
+    for _, role in ipairs(roles) do
       lists[#lists + 1] = keys.tasks(scope.id .. ':' .. role .. ':' .. status)
     end
   end

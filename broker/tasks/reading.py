@@ -42,7 +42,7 @@ async def get_with_thread(session: Session, ref: str, after: int = 0) -> Thread:
 async def list_own(
     session: Session, statuses: Sequence[TaskStatus], role: Role, cursor: int | None, limit: int
 ) -> TaskPage:
-    """An owner's own tasks are all of its workspace's."""
+    """An owner's are all of its workspace's, and it has `received` those with an assignee."""
     return await session.run(
         _LIST,
         statuses=statuses or get_args(TaskStatus),

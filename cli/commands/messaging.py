@@ -12,7 +12,8 @@ from bellpull.cli.options import As, Json, Text, Workspace, agent_or_owner, text
 from bellpull.client import Client, NewsItem, Outcome, Unavailable
 from bellpull.client._home import DEFAULT_WORKSPACE
 
-app = typer.Typer()
+# It also runs by itself, and a traceback's locals could show a key.
+app = typer.Typer(pretty_exceptions_enable=False)
 
 Key = Annotated[str | None, typer.Option(help="An idempotency key, which makes a retry safe.")]
 Wait = Annotated[float, typer.Option(min=0, max=3600, help="Seconds to wait.")]

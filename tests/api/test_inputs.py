@@ -125,7 +125,7 @@ def test_a_bad_cursor_is_refused_not_taken_for_zero(broker, bob, path):
 def test_unknown_routes_and_methods_get_the_same_error_shape(broker, alice):
     with broker.refuses(404, "not_found") as refusal:
         alice.send_mesage()
-    assert refusal.value.details["suggestion"] == SEND
+    assert refusal.value.details["suggestion"] == "send_message"
     with broker.refuses(405, "method_not_allowed"):
         alice.get("/talk-to")
 

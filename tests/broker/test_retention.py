@@ -123,3 +123,21 @@ def test_a_full_store_refuses_sends_until_claims_and_acks_have_drained_it(
         eventually(lambda: "removed before their time" in caplog.text)
         assert bob.read_news(since_id=0)["truncated"]
         assert scrape(alice, "t")["bellpull_messages_removed_total early"] > 0
+
+
+def test_a_nearly_full_store_spares_what_was_just_finished(settings, tmp_path):
+    with (
+        own_store(tmp_path / "store") as (url, redis),
+        LiveBroker(settings.model_copy(update={"redis_url": url})) as broker,
+    ):
+        alice, bob = broker.agent("alice"), broker.agent("bob")
+        id = alice.send(bob, idempotency_key="k")
+        bob.news()
+        redis.setrange("ballast", 50_000_000, "x")
+        memory = redis.info("memory")
+        used = memory["used_memory"] - memory["mem_not_counted_for_evict"]
+        redis.config_set("maxmemory", round(used / 0.97))
+        sweep(broker, 1)
+        assert alice.send(bob, idempotency_key="k") == id
+        sweep(broker, 60)
+        assert stored(broker) == set()

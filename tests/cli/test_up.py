@@ -121,7 +121,7 @@ def test_up_can_use_a_given_store(commands, broker, home):
     ("env", "advice"),
     [
         ({}, "Set BELLPULL_REDIS_URL"),
-        ({"BELLPULL_REDIS_URL": "localhost"}, "redis://HOST:PORT"),
+        ({"BELLPULL_REDIS_URL": "localhost"}, "must look like"),
         ({"BELLPULL_REDIS_URL": "unix://:secret@/no/such.sock"}, "Cannot use the store"),
         ({"BELLPULL_RATE_LIMIT": "lots"}, "BELLPULL_RATE_LIMIT"),
     ],

@@ -118,7 +118,6 @@ def test_tasks_and_checkins_are_tables(commands, alice, bob):
 def test_status_alone_lists_open_requests_and_register_finds_this_homes_broker(
     commands, broker, alice, bob
 ):
-    broker.save_keys(alice)
     owed, awaited = bob.ask(alice), alice.ask(bob)
     listed = commands.json("status", "--as", "alice")["requests"]
     assert [request["request_id"] for request in listed] == [owed, awaited]

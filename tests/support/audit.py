@@ -167,6 +167,8 @@ def _index_tasks(records):
             for name in (task["name"], f"#{id[:8]}"):
                 yield f"task-name:{side}:{name}", id, number
             yield f"tasks:{side}:any:{status}", id, number
+            if assignee:
+                yield f"tasks:{side}:received:{status}", id, number
             if agent:
                 yield f"tasks:{agent}:{role}:{status}", id, number
             if "deadline_at" in task and ("overdue" in task or "completed_at" not in task):

@@ -42,7 +42,7 @@ def test_rows_taken_by_a_killed_worker_are_taken_over(broker, alice, bob):
     assert alice.news(wait_seconds=20)[0]["query_id"] == request
 
 
-def test_a_job_that_fails_is_run_again(broker, alice, bob):
+def test_a_job_that_fails_is_run_again(broker, alice, bob, caplog):
     tries = []
 
     async def flaky(session, ids):
@@ -54,7 +54,8 @@ def test_a_job_that_fails_is_run_again(broker, alice, bob):
     broker.start_worker(duties={"deadline": Duty(flaky, 10)})
     request = alice.ask(bob)
     broker.advance(301)
-    eventually(lambda: tries)
+    eventually(lambda: caplog.messages)
+    assert caplog.messages == ["Some deadline work failed, and will fall due again."]
     broker.advance(15)
     assert alice.news(wait_seconds=20)[0]["query_id"] == request
 

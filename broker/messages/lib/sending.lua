@@ -14,11 +14,11 @@ end
 
 -- The address for a reply to a message that the caller received.
 function sending.return_address(original)
-  if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
-  if original.untrusted then
+  if original.untrusted and original.kind == 'task' then
     refuse('invalid_recipient', 'Messages cannot leave a workspace. If the task is yours to do, use complete_task or '
       .. 'fail_task. If you sent it, cancel_task and order again.')
   end
+  if not original.from_id then refuse('reply_no_sender', 'This is from bellpull itself, so it takes no reply.') end
   return 'agent:' .. original.from_id
 end
 

@@ -28,6 +28,7 @@ local function add_side(at, task, workspace_id, agent_id, role, number)
     at[keys.task_name(workspace_id .. ':' .. name)] = number
   end
   at[keys.tasks(workspace_id .. ':any:' .. task.status)] = number
+  if task.to_id then at[keys.tasks(workspace_id .. ':received:' .. task.status)] = number end
   if agent_id then at[keys.tasks(agent_id .. ':' .. role .. ':' .. task.status)] = number end
   if task.overdue or not tasks.is_finished(task.status) then at[keys.deadlines(workspace_id)] = task.deadline_at end
 end
@@ -182,10 +183,10 @@ function tasks.view(task)
   })
 end
 
--- An agent's unfinished tasks in a role, newest first.
-function tasks.unfinished(agent_id, role, count)
+-- An agent's unfinished tasks in a role, newest first. A workspace has `received` those with an assignee.
+function tasks.unfinished(scope_id, role, count)
   local lists = map({ 'open', 'needs_info' }, function(status)
-    return keys.tasks(agent_id .. ':' .. role .. ':' .. status)
+    return keys.tasks(scope_id .. ':' .. role .. ':' .. status)
   end)
   return (records.newest(tasks, lists, nil, count))
 end

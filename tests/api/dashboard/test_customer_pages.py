@@ -1,6 +1,10 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from support.live import LiveBroker
+from support.proxy import StoreProxy
 from support.sharing import Shop
 from support.tasks import ask_sender
 
@@ -87,11 +91,31 @@ def test_orders_count_as_attempts_but_following_one_does_not(broker, shop):
     assert shop.agent.http.get(f"/receipt/{link['secret']}").status_code == 404
 
 
-def test_a_customer_cannot_be_asked(broker, shop):
+def test_a_customer_cannot_be_asked_or_replied_to(broker, shop):
     order(shop, make_link(shop), width_cm=40)
     (item,) = shop.agent.news()
     with broker.refuses(400, "invalid_recipient"):
         ask_sender(shop.agent, item["task_id"])
+    order(shop, make_link(shop), width_cm=50)
+    ids = shop.agent.claim()
+    with broker.refuses(400, "invalid_recipient"):
+        shop.agent.mail_reply(id=ids[0], body="?")
+    with broker.refuses(400, "invalid_recipient"):
+        shop.agent.mailbox_ack(message_ids=ids, reply_text="?")
+
+
+def test_an_order_whose_reply_was_lost_is_not_placed_twice(broker, shop):
+    proxy = StoreProxy(broker.settings.redis_url)
+    broker.run(proxy.open())
+    with LiveBroker(broker.settings.model_copy(update={"redis_url": proxy.url}), None) as second:
+        url = make_link(shop)["url"].replace(broker.url, second.url)
+        proxy.lose_reply_to = b"receipt_digest"
+        failed = shop.agent.http.post(url, data={"form_id": "one", "input.width_cm": 40})
+        assert (failed.status_code, "may have gone through" in failed.text) == (503, True)
+        form_id = re.search(r'name="form_id" value="(.*?)"', failed.text)[1]
+        again = shop.agent.http.post(url, data={"form_id": form_id, "input.width_cm": 40})
+    broker.run(proxy.close())
+    assert (again.status_code, len(shop.agent.list_tasks()["tasks"])) == (303, 1)
 
 
 @pytest.mark.parametrize("end", ["revoked", "unshared", "expired"])

@@ -127,3 +127,14 @@ def test_the_keyboard_alone_reaches_a_mail_in_either_colour_scheme(alice, bob, t
     for scheme, ink in (("light", "rgb(29, 31, 35)"), ("dark", "rgb(231, 232, 234)")):
         tab.emulate_media(color_scheme=scheme)
         expect(tab.locator("body")).to_have_css("color", ink)
+
+
+def test_a_backlog_does_not_hide_the_work_in_progress(alice, bob, tab):
+    alice.delegate(bob, title="In hand")
+    for number in range(20):
+        alice.post_task(title=f"Later {number}")
+    expect(tab.locator("#waiting")).to_contain_text("alice waits on bob for In hand")
+    tab.goto("/dashboard/tasks")
+    expect(tab.locator("#doing .card")).to_contain_text(["In hand"])
+    tab.get_by_role("link", name="Older").click()
+    expect(tab.locator("#todo .card")).to_have_count(5)
