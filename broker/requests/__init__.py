@@ -18,6 +18,7 @@ RequestStatus = Literal["pending", "completed", "failed", "expired", "unknown", 
 
 class Request(Model):
     id: str
+    to_id: str
     to_name: str
     status: RequestStatus
     # While pending: queued, dispatching, running, awaiting_reply or needs_info.
@@ -65,9 +66,15 @@ async def ask(
         "deadline_ms": deadline_seconds * 1000,
         "once": Once.of(idempotency_key, "request", to.lower(), text),
     }
-    return await wait_after(
-        session, wait_seconds, lambda wait_ms: session.call(_ASK, wait_ms=wait_ms, **args)
-    )
+    hints, route = session.store.hints, (session.caller and session.caller.key, to)
+
+    async def begin(wait_ms: int | None) -> Reply[Request]:
+        hints.foresee(route)
+        reply = await session.call(_ASK, wait_ms=wait_ms, **args)
+        hints.learn(route, reply.result.to_id)
+        return reply
+
+    return await wait_after(session, wait_seconds, begin)
 
 
 async def resume(session: Session, request_id: str, wait_seconds: float) -> Request:
@@ -95,6 +102,7 @@ async def wait_after(
         else:
             reply = await session.call(_AWAIT, id=request.id, wait_ms=wait_ms)
         request = reply.result
+        session.store.hints.learn((_ANSWER, request.id), request.id)
         return reply
 
     try:
@@ -115,12 +123,18 @@ async def look(session: Session, request_id: str, wait_seconds: float = 0) -> Re
 
 
 async def answer(session: Session, request_id: str, result: JsonValue) -> Request:
-    content = Content.of_value(result)
-    return await session.run(_ANSWER, id=request_id, outcome="completed", content=content)
+    return await _conclude(session, request_id, "completed", Content.of_value(result))
 
 
 async def fail(session: Session, request_id: str, error: str) -> Request:
-    return await session.run(_ANSWER, id=request_id, outcome="failed", content=Content(body=error))
+    return await _conclude(session, request_id, "failed", Content(body=error))
+
+
+async def _conclude(
+    session: Session, request_id: str, outcome: RequestStatus, content: Content
+) -> Request:
+    session.store.hints.foresee((_ANSWER, request_id))
+    return await session.run(_ANSWER, id=request_id, outcome=outcome, content=content)
 
 
 async def abandon(session: Session, request_id: str) -> Request:

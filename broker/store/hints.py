@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
 
@@ -30,6 +30,7 @@ class Hints:
         self._recent: deque[str] = deque(maxlen=_REMEMBERED)
         self._parked: dict[str, set[asyncio.Future[None]]] = {}
         self._awaited: dict[str, set[asyncio.Future[None]]] = {}
+        self._topic_after: dict[Hashable, str] = {}
         self.count = 0
         self.parked = 0
 
@@ -63,6 +64,17 @@ class Hints:
         for heard in chain.from_iterable(groups):
             if not heard.done():
                 heard.set_result(None)
+
+    def foresee(self, cause: Hashable) -> None:
+        """Hears, just before a script is sent, what the same cause led to last time. A call that is
+        parked here then looks again in that script's own round trip, and shares its fsync."""
+        if topic := self._topic_after.get(cause):
+            self.hear(topic)
+
+    def learn(self, cause: Hashable, topic: str) -> None:
+        if len(self._topic_after) >= _REMEMBERED:
+            self._topic_after.clear()
+        self._topic_after[cause] = topic
 
     async def listen(self) -> None:
         while True:

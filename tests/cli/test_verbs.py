@@ -118,7 +118,8 @@ def test_tasks_and_checkins_are_tables(commands, alice, bob):
 def test_status_alone_lists_open_requests_and_register_finds_this_homes_broker(
     commands, broker, alice, bob
 ):
-    owed, awaited = bob.ask(alice), alice.ask(bob)
+    owed = bob.post("/talk-to", to="alice", message="?", wait=False)["query_id"]
+    awaited = alice.ask(bob)
     listed = commands.json("status", "--as", "alice")["requests"]
     assert [request["request_id"] for request in listed] == [owed, awaited]
     code = commands.json("join-code")["join_code"]["secret"]
