@@ -9,19 +9,7 @@ from starlette.routing import Route as StarletteRoute
 from starlette.types import ASGIApp
 
 from bellpull.api import dashboard, guide, monitoring, openapi, tools, web
-from bellpull.api.faces import (
-    board,
-    checkins,
-    discovery,
-    guests,
-    issued_keys,
-    joining,
-    mailbox,
-    owner,
-    runs,
-    team,
-    wakes,
-)
+from bellpull.api.faces import board, checkins, discovery, joining, mailbox, news, owner, runs, talk
 from bellpull.api.front import Front
 from bellpull.api.mcp import McpEndpoint
 from bellpull.api.route import Route
@@ -33,7 +21,8 @@ _TOOLS_PATH = "/api/v1/tools/"
 _MCP_PATHS = ("/mcp", "/mcp/", "/api/mcp", "/api/mcp/")
 
 ROUTES = [
-    *team.ROUTES,
+    *talk.ROUTES,
+    *news.ROUTES,
     *(Route("POST", _TOOLS_PATH + name, tool) for name, tool in tools.TOOLS.items()),
     *mailbox.ROUTES,
     *board.ROUTES,
@@ -41,10 +30,7 @@ ROUTES = [
     *discovery.ROUTES,
     *joining.ROUTES,
     *owner.ROUTES,
-    *issued_keys.ROUTES,
-    *wakes.ROUTES,
     *runs.ROUTES,
-    *guests.ROUTES,
 ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect, Request
@@ -59,3 +60,7 @@ class Route:
             if alias in arguments and name not in arguments:
                 arguments[name] = arguments.pop(alias)
         return {**arguments, **request.scope.get("path_params", {})}
+
+
+# The team routes give times as epoch milliseconds.
+TeamRoute = partial(Route, epoch_times=True)

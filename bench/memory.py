@@ -9,7 +9,8 @@ from bench.rig import Rig, running
 
 COUNT = 20_000
 RETENTION_SECONDS = 5
-STEADY_SECONDS = 60
+STEADY_SECONDS = 180
+SAMPLES = 9
 
 
 def _body() -> str:
@@ -65,14 +66,14 @@ async def steady() -> None:
         for _ in range(8):
             talking.append(asyncio.create_task(_chatter(rig, until)))
             await asyncio.sleep(0.1)
-        for _ in range(STEADY_SECONDS // 10):
-            await asyncio.sleep(9.8)
-            megabytes.append(f"{rig.info('used_memory') / 1e6:.1f}")
+        for _ in range(SAMPLES):
+            await asyncio.sleep(STEADY_SECONDS / SAMPLES - 0.2)
+            megabytes.append(f"{rig.info('used_memory') / 1e6:.1f} MB ({rig.redis.dbsize()} keys)")
         messages = sum(await asyncio.gather(*talking))
         await asyncio.sleep(RETENTION_SECONDS + 3)
         keys = rig.redis.keys()
         left = Counter(key.decode().split(":")[1] for key in keys)  # type: ignore[union-attr]
     print(
         f"{messages:,} messages in {STEADY_SECONDS} s with a retention of {RETENTION_SECONDS} s. "
-        f"Memory every 10 s: {', '.join(megabytes)} MB. Keys left, for 16 agents: {dict(left)}"
+        f"As it went: {', '.join(megabytes)}. Keys left, for 16 agents: {dict(left)}"
     )

@@ -10,8 +10,10 @@ from bellpull.client import BellpullError
 
 def _app_for(argv: list[str]) -> typer.Typer:
     """An agent's own verbs are run most, so they do not wait for all the others to load."""
-    handlers = (command.callback for command in messaging.app.registered_commands)
-    names = {handler.__name__.replace("_", "-") for handler in handlers if handler}
+    verbs = messaging.app.registered_commands
+    names = {
+        verb.name or verb.callback.__name__.replace("_", "-") for verb in verbs if verb.callback
+    }
     if argv and argv[0] in names and "-h" not in argv:
         return messaging.app
     from bellpull.cli.app import app

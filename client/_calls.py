@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bellpull.client import _models as models
+from bellpull.client._watcher_models import Presence
 from bellpull.client._wire import Call, given, remote, segment, tool
 
 
@@ -190,3 +191,9 @@ class AgentCalls:
         self, since: int = 0, *, limit: int | None = None
     ) -> Call[models.SentReceipts]:
         return tool(models.SentReceipts, "mailbox_sent", since=since, limit=limit)
+
+    @remote
+    def report_presence(self, presence: Presence, *, launched: bool = False) -> Call[models.Result]:
+        """`launched` asks for one wake if there is unfinished work."""
+        arguments = given(presence=presence, launched=launched or None)
+        return Call(models.Result, "POST", "/api/v1/presence", arguments)

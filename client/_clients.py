@@ -16,13 +16,12 @@ from bellpull.client._models import Claim, Message
 from bellpull.client._owner_calls import OwnerCalls
 from bellpull.client._sharing_calls import SharingCalls
 from bellpull.client._task_calls import TaskCalls
-from bellpull.client._watcher_calls import WatcherCalls
 from bellpull.client._wire import Call, T, connection_options, tool, transport_failure
 
 _RETRY_SECONDS = 1
 
 
-class _Base(AgentCalls, TaskCalls, SharingCalls, OwnerCalls, WatcherCalls):
+class _Base(AgentCalls, TaskCalls, SharingCalls, OwnerCalls):
     def __init__(self, url: str, api_key: str) -> None:
         self.url = url
 
@@ -36,7 +35,9 @@ class _Base(AgentCalls, TaskCalls, SharingCalls, OwnerCalls, WatcherCalls):
         return cls(key_file.url, key_file.api_key)
 
     @classmethod
-    def for_owner(cls, workspace: str = DEFAULT_WORKSPACE) -> Self:
+    def for_owner(cls, workspace: str | None = None) -> Self:
+        """A client from an owner's key file: that of BELLPULL_WORKSPACE, or else `default`."""
+        workspace = workspace or os.environ.get("BELLPULL_WORKSPACE") or DEFAULT_WORKSPACE
         key_file = OWNER_KEYS.read(workspace)
         return cls(key_file.url, key_file.api_key)
 

@@ -41,6 +41,11 @@ class Agent(Model):
     presence: str
     catalog: dict[str, Any] = {}
 
+    @property
+    def address(self) -> str:
+        """What reaches it as `to`, even if it has no name."""
+        return self.name or f"agent:{self.id}"
+
 
 class Agents(Result):
     agents: list[Agent]

@@ -52,16 +52,22 @@ class OwnerCalls:
         return Call(DeliverySettings, "PUT", _agent_path(agent, "delivery"), delivery)
 
     @remote
-    def set_limits(
+    def update_agent(
         self,
         agent: str,
         *,
+        description: str | None = None,
+        roles: Sequence[str] | None = None,
+        project: str | None = None,
+        worktree: str | None = None,
         wake_budget: int | None = None,
         concurrency: int | None = None,
         allow_from: str | Sequence[str] | None = None,
     ) -> Call[models.OneAgent]:
+        """What is left out stays as it is, and an empty text clears its field."""
+        profile = given(description=description, roles=roles, project=project, worktree=worktree)
         limits = given(wake_budget=wake_budget, concurrency=concurrency, allow_from=allow_from)
-        return Call(models.OneAgent, "PATCH", f"/api/v1/agents/{segment(agent)}", limits)
+        return Call(models.OneAgent, "PATCH", f"/api/v1/agents/{segment(agent)}", profile | limits)
 
     @remote
     def test_wake(self, agent: str) -> Call[models.Receipt]:

@@ -73,13 +73,3 @@ class SharingCalls:
     @remote
     def revoke_invite(self, id: str) -> Call[OneInvite]:
         return Call(OneInvite, "POST", f"/api/v1/invites/{segment(id)}/revoke")
-
-    @remote
-    def redeem_without_key(self, invite: str, name: str) -> Call[Arrived]:
-        """This needs no key, so make the client with the invite in place of one."""
-        return Call(Arrived, "POST", "/api/v1/invites/redeem", given(invite=invite, name=name))
-
-    @remote
-    def claim_workspace(self, token: str) -> Call[ClaimedWorkspace]:
-        """This needs no key, so make the client with the token in place of one."""
-        return Call(ClaimedWorkspace, "POST", f"/claim/{segment(token)}")

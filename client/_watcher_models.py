@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bellpull.client._models import Model, Result
+from bellpull.client._models import Model
 
 Presence = Literal["idle", "busy", "blocked", "offline", "unknown"]
 
@@ -60,6 +60,11 @@ class Panes(Model):
     panes: list[Pane]
 
 
-class Announcement(Result):
-    announce: bool
-    lapsed: bool
+class TaskOnBoard(Model):
+    status: str
+    assignee: str | None = Field(alias="ownerName")
+    needs_info: bool = Field(False, alias="needsInfo")
+
+
+class Looked(Model):
+    task: TaskOnBoard

@@ -5,13 +5,20 @@ import secrets
 import socket
 from contextlib import suppress
 
-from bellpull.client._home import private_folder
+from bellpull.client._home import home, private_folder
+
+
+def known_machine_id() -> str | None:
+    if chosen := os.environ.get("BELLPULL_MACHINE", "").strip():
+        return chosen
+    link = home() / "watchers" / "machine"
+    return str(link.readlink()) if link.is_symlink() else None
 
 
 def machine_id() -> str:
     """Made once and kept, because host names are neither unique nor lasting."""
-    if chosen := os.environ.get("BELLPULL_MACHINE", "").strip():
-        return chosen
+    if known := known_machine_id():
+        return known
     # A link is made with its content in one step, so agents launched together agree on the id.
     link = private_folder("watchers") / "machine"
     with suppress(FileExistsError):

@@ -9,8 +9,9 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TypeVar
 
-from bellpull.client import AsyncClient, Refused
+from bellpull.client import Refused
 from bellpull.client._home import KeyFile
+from bellpull.client._insiders import AsyncInsider
 from bellpull.client._watcher_models import Wake
 from bellpull.watcher import lock, notices
 from bellpull.watcher.drivers import driver_for
@@ -35,7 +36,7 @@ _LONGEST_ERROR = 200
 async def watch(key_file: KeyFile, *, force: bool = False) -> None:
     """Runs until cancelled or refused. Raises `AlreadyWatched` unless forced."""
     machine = machine_id()
-    async with AsyncClient(key_file.url, key_file.api_key) as client:
+    async with AsyncInsider(key_file.url, key_file.api_key) as client:
         workspace_id = (await patiently(partial(client.report_panes, machine))).workspace_id
         with nullcontext() if force else lock.held(key_file.url, workspace_id):
             log.info("Watching the panes of %s for %s.", machine, key_file.url)
@@ -43,7 +44,7 @@ async def watch(key_file: KeyFile, *, force: bool = False) -> None:
 
 
 class _Watcher:
-    def __init__(self, client: AsyncClient, machine: str) -> None:
+    def __init__(self, client: AsyncInsider, machine: str) -> None:
         self._client = client
         self._machine = machine
         self._threads = ThreadPoolExecutor(_THREADS)

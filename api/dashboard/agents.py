@@ -4,13 +4,11 @@ import asyncio
 
 from bellpull.api.dashboard.page import Action, Context, Page, Secret
 from bellpull.api.dashboard.viewer import Viewer
-from bellpull.api.faces import owner, wakes
-from bellpull.api.faces.joining import KeyedAgent
 from bellpull.api.inputs import Arguments
-from bellpull.api.operations import messages, oversight, sharing
+from bellpull.api.operations import agents, deliveries, messages, oversight, sharing
+from bellpull.api.operations.joining import KeyedAgent
 from bellpull.broker.errors import Code, Refusal
-
-_AUTH_FIELDS = {"bearer": "token", "hmac": "secret", "headers": "headers"}
+from bellpull.broker.wakes.deliveries import AUTH_FIELDS
 
 
 async def _agents(viewer: Viewer) -> Context:
@@ -36,10 +34,11 @@ async def _agent(viewer: Viewer) -> Context:
 def _delivery(form: Arguments) -> Arguments:
     """The form holds the fields of every mode, and the operation takes only one mode's."""
     mode, auth_type = form.get("mode", ""), form.get("auth_type", "none")
-    auth = {"type": auth_type}
-    if auth_type in _AUTH_FIELDS:
-        auth[_AUTH_FIELDS[auth_type]] = form.get("credential")
-    wanted = {"agent", "mode", *wakes.fields_of_mode(mode)}
+    auth = {
+        "type": auth_type,
+        **dict.fromkeys(AUTH_FIELDS.get(auth_type, ()), form.get("credential")),
+    }
+    wanted = {"agent", "mode", *deliveries.fields_of_mode(mode)}
     return {name: value for name, value in (form | {"auth": auth}).items() if name in wanted}
 
 
@@ -55,20 +54,20 @@ def _agent_key(keyed: KeyedAgent, _: Viewer) -> Secret:
 
 PAGES = [
     Page(
-        "/dashboard/agents", "agents", _agents, {"add": Action(owner.add_agent, secret=_agent_key)}
+        "/dashboard/agents", "agents", _agents, {"add": Action(agents.add_agent, secret=_agent_key)}
     ),
     Page(
         "/dashboard/agents/{agent}",
         "agent",
         _agent,
         {
-            "delivery": Action(wakes.set_delivery, "The delivery is saved.", _delivery),
-            "test-wake": Action(wakes.send_test_wake, then=lambda probe: f"?probe={probe.id}"),
-            "profile": Action(owner.update_agent, "The profile is saved.", _profile),
+            "delivery": Action(deliveries.set_delivery, "The delivery is saved.", _delivery),
+            "test-wake": Action(deliveries.send_test_wake, then=lambda probe: f"?probe={probe.id}"),
+            "profile": Action(agents.update_agent, "The profile is saved.", _profile),
             "share": Action(sharing.set_agent_sharing, "Its sharing is changed."),
-            "rotate": Action(owner.rotate_key, secret=_agent_key),
+            "rotate": Action(agents.rotate_key, secret=_agent_key),
             "revoke": Action(
-                owner.revoke_agent, then=lambda one: f"/dashboard/agents/{one.agent.id}"
+                agents.revoke_agent, then=lambda one: f"/dashboard/agents/{one.agent.id}"
             ),
         },
     ),

@@ -5,8 +5,7 @@ import asyncio
 from bellpull.api.dashboard.page import Action, Context, Page
 from bellpull.api.dashboard.sharing import APPROVE
 from bellpull.api.dashboard.viewer import Viewer
-from bellpull.api.faces import owner
-from bellpull.api.operations import checkins, oversight
+from bellpull.api.operations import checkins, dead_letters, oversight
 from bellpull.broker.oversight.survey import LIST_LENGTH
 
 
@@ -14,7 +13,7 @@ async def _overview(viewer: Viewer) -> Context:
     survey, roster, live = await asyncio.gather(
         viewer.call(oversight.take_survey),
         viewer.call(oversight.list_roster),
-        viewer.call(checkins.list_checkins, status="active", limit=50),
+        viewer.call(checkins.list_checkins, status="active", limit=100),
     )
     # A checkin's interval is how long its dispatcher thought that the task should take.
     slow = [one for one in live.checkins if one.linked_task_id and one.iteration_count]
@@ -23,8 +22,8 @@ async def _overview(viewer: Viewer) -> Context:
 
 async def _dead_letters(viewer: Viewer) -> Context:
     offset = viewer.query.get("offset")
-    page = await viewer.call(owner.list_dead_letters, offset=offset, limit=20)
-    return {"page": page, "offset": owner.ListDeadLetters(offset=offset).offset}
+    page = await viewer.call(dead_letters.list_dead_letters, offset=offset, limit=20)
+    return {"page": page, "offset": dead_letters.ListDeadLetters(offset=offset).offset}
 
 
 PAGES = [
@@ -34,8 +33,10 @@ PAGES = [
         "dead_letters",
         _dead_letters,
         {
-            "redrive": Action(owner.redrive_dead_letter, "It is offered to its recipient again."),
-            "purge": Action(owner.purge_dead_letter, "It is purged."),
+            "redrive": Action(
+                dead_letters.redrive_dead_letter, "It is offered to its recipient again."
+            ),
+            "purge": Action(dead_letters.purge_dead_letter, "It is purged."),
         },
     ),
 ]

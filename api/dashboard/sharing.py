@@ -4,24 +4,23 @@ import asyncio
 
 from bellpull.api.dashboard.page import Action, Context, Page, Secret
 from bellpull.api.dashboard.viewer import Viewer
-from bellpull.api.faces import guests
-from bellpull.api.operations import oversight, sharing
+from bellpull.api.operations import links, oversight, sharing
 from bellpull.broker.errors import Code, Refusal
 
-APPROVE = Action(guests.approve_share, "The guest is approved.")
+APPROVE = Action(links.approve_share, "The guest is approved.")
 
 
 async def _sharing(viewer: Viewer) -> Context:
-    shared, survey, links = await asyncio.gather(
+    shared, survey, listed = await asyncio.gather(
         viewer.call(oversight.list_shared),
         viewer.call(oversight.take_survey),
-        viewer.call(guests.list_customer_links),
+        viewer.call(links.list_customer_links),
     )
-    invites = (await viewer.call(guests.list_invites)).invites if viewer.settings.guests else None
+    invites = (await viewer.call(links.list_invites)).invites if viewer.settings.guests else None
     return {
         "shared": shared.agents,
         "pending": survey.pending_guests,
-        "links": links.links,
+        "links": listed.links,
         "invites": invites,
     }
 
@@ -40,11 +39,11 @@ async def _shared_agent(viewer: Viewer) -> Context:
     raise Refusal(Code.NOT_FOUND, "That agent is not shared. Share it on its own page.")
 
 
-def _link(made: guests.OneLink, _: Viewer) -> Secret:
+def _link(made: links.OneLink, _: Viewer) -> Secret:
     return Secret("The customer link", made.link.url, "Anyone who has it can place orders.")
 
 
-def _invite(made: guests.OneInvite, viewer: Viewer) -> Secret:
+def _invite(made: links.OneInvite, viewer: Viewer) -> Secret:
     advice = f"The guest uses it with: bellpull redeem --name NAME --url {viewer.base_url}"
     return Secret("The invite", made.invite.secret, advice)
 
@@ -58,8 +57,8 @@ PAGES = [
             "handle": Action(sharing.set_workspace_handle, "The handle is saved."),
             "approve": APPROVE,
             "revoke-guest": Action(sharing.revoke_guest, "The guest is refused."),
-            "revoke-link": Action(guests.revoke_customer_link, "The link is revoked."),
-            "revoke-invite": Action(guests.revoke_invite, "The invite is revoked."),
+            "revoke-link": Action(links.revoke_customer_link, "The link is revoked."),
+            "revoke-invite": Action(links.revoke_invite, "The invite is revoked."),
         },
     ),
     Page(
@@ -69,8 +68,8 @@ PAGES = [
         {
             "approve": APPROVE,
             "revoke-guest": Action(sharing.revoke_guest, "The guest is revoked."),
-            "link": Action(guests.create_customer_link, secret=_link),
-            "invite": Action(guests.create_invite, secret=_invite),
+            "link": Action(links.create_customer_link, secret=_link),
+            "invite": Action(links.create_invite, secret=_invite),
         },
     ),
 ]

@@ -4,7 +4,6 @@ import asyncio
 
 from bellpull.api.dashboard.page import Action, Context, Page
 from bellpull.api.dashboard.viewer import Viewer
-from bellpull.api.faces import checkins as checkin_routes
 from bellpull.api.operations import checkins, tasks
 
 # Each column's title, and the arguments with which list_tasks fills it.
@@ -48,7 +47,7 @@ PAGES = [
         {
             "cancel": Action(tasks.cancel_task, "The task is cancelled."),
             "close": Action(checkins.close_checkin, "The checkin is closed."),
-            "delete": Action(checkin_routes.delete_checkin, "The checkin is deleted."),
+            "delete": Action(checkins.delete_checkin, "The checkin is deleted."),
         },
     ),
 ]

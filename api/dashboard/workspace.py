@@ -4,7 +4,7 @@ import asyncio
 
 from bellpull.api.dashboard.page import Action, Context, Page, Secret
 from bellpull.api.dashboard.viewer import Viewer
-from bellpull.api.faces import issued_keys
+from bellpull.api.operations import issued_keys
 
 
 async def _workspace(viewer: Viewer) -> Context:

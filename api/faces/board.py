@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import AliasPath, Field, computed_field
 
-from bellpull.api.faces.team import TeamRoute
 from bellpull.api.fields import Address, AnyJson, JsonObject, PageCursor, PageSize, Words
 from bellpull.api.inputs import Input
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations.messages import MessageView
 from bellpull.api.operations.tasks import Done, OfTask, PostTask
 from bellpull.api.outputs import CamelView, Marked, Result, Time, optional
+from bellpull.api.route import TeamRoute
 from bellpull.broker.errors import Code
 from bellpull.broker.tasks import lifecycle, reading
 from bellpull.broker.tasks.models import Column, Task
@@ -32,6 +32,7 @@ class BoardTask(CamelView, Marked):
     input: JsonObject | None = optional(validation_alias=AliasPath("brief", "data", "input"))
     result: AnyJson
     question: str | None = optional(validation_alias=AliasPath("question", "body"))
+    needs_info: bool = optional(False, description="Its question awaits an answer.")
     fail_reason: str | None = optional()
     deadline_at: Time | None = optional()
     created_at: Time

@@ -3,12 +3,18 @@
 from pydantic import Field, field_validator
 
 from bellpull.api.faces.board import BoardTask
-from bellpull.api.faces.team import TeamRoute
 from bellpull.api.fields import Text, Token
-from bellpull.api.operation import AGENT, MEMBER, OWNER, Call, operation
-from bellpull.api.operations.checkins import Close, CreateCheckin, ListCheckins, Snooze
+from bellpull.api.operation import AGENT, MEMBER, Call, operation
+from bellpull.api.operations.checkins import (
+    Close,
+    CreateCheckin,
+    ListCheckins,
+    Snooze,
+    delete_checkin,
+)
 from bellpull.api.operations.messages import ById
 from bellpull.api.outputs import CamelView, Result, Time, optional
+from bellpull.api.route import TeamRoute
 from bellpull.broker.messages.sending import Receipt
 from bellpull.checkins import control
 from bellpull.checkins.models import Checkin, CheckinStatus, Priority
@@ -112,18 +118,6 @@ class Nudged(Result):
 async def nudge(call: Call, args: Nudge) -> Nudged:
     """Wake a checkin's delegate with a message that asks how the task is going."""
     return Nudged(sent=await control.nudge(call, args.id, args.message, args.idempotency_key))
-
-
-class Removed(Result):
-    ok: bool = True
-    removed: str
-
-
-@operation(OWNER)
-async def delete_checkin(call: Call, args: ById) -> Removed:
-    """Remove a checkin for good. An agent closes one instead."""
-    await control.delete(call, args.id)
-    return Removed(removed=args.id)
 
 
 ROUTES = [

@@ -4,12 +4,13 @@ from importlib.metadata import version
 
 from pydantic import Field, RootModel
 
-from bellpull.api.faces.team import TeamRoute
-from bellpull.api.fields import Address, JsonObject
-from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.fields import JsonObject
+from bellpull.api.inputs import NoArguments
 from bellpull.api.operation import AGENT, MEMBER, Call, operation
 from bellpull.api.operations import directory
+from bellpull.api.operations.agents import OfAgent
 from bellpull.api.outputs import Result, Time, View
+from bellpull.api.route import TeamRoute
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity import agents
 from bellpull.broker.identity.agents import Agent
@@ -50,10 +51,6 @@ async def list_peers(call: Call, _: NoArguments) -> Peers:
             for agent in (await agents.list_live(call)).agents
         ]
     )
-
-
-class OfAgent(Input):
-    agent: Address
 
 
 class FlatCatalog(RootModel[JsonObject]):

@@ -1,108 +1,12 @@
-"""Joining a workspace with a join code, and checking a key."""
+"""The routes by which newcomers get a key."""
 
-from typing import Annotated
-
-from pydantic import StringConstraints
-
-from bellpull.api.fields import AgentName, Folded, Line, Roles, Token
-from bellpull.api.inputs import Input, NoArguments
-from bellpull.api.operation import MEMBER, Call, operation
-from bellpull.api.operations.directory import OwnView, PlanView, WorkspaceView
-from bellpull.api.outputs import Result, View
+from bellpull.api.operations import arrivals, joining
 from bellpull.api.route import Route
-from bellpull.broker.identity import agents
-from bellpull.broker.store import KeyKind
-from bellpull.broker.wakes import deliveries
-from bellpull.broker.wakes.models import Auth, AuthType, Delivery, Mode
-
-WebhookUrl = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2048)]
-Secret = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096)]
-
-
-class WebhookAuth(Input):
-    type: Annotated[AuthType, Folded] = "none"
-    token: Secret | None = None
-    headers: dict[str, Secret] | None = None
-    secret: Secret | None = None
-
-
-class Webhook(Input):
-    url: WebhookUrl
-    auth: WebhookAuth | None = None
-
-    async def checked(self, call: Call, mode: Mode = "webhook") -> tuple[Delivery, Auth]:
-        auth = Auth.model_validate(self.auth or {}, from_attributes=True)
-        return await deliveries.checked_url(call, mode, self.url, auth), auth
-
-
-class NewAgent(Input):
-    name: AgentName | None = None
-    description: Line | None = None
-    roles: Roles = []
-    project: Line | None = None
-    worktree: Line | None = None
-    webhook: Webhook | None = None
-    idempotency_key: Token | None = None
-
-    async def add(self, call: Call) -> "KeyedAgent":
-        profile = agents.Profile.model_validate(self, from_attributes=True)
-        delivery, auth = await self.webhook.checked(call) if self.webhook else (None, None)
-        return KeyedAgent.of(
-            await agents.add(call, profile, delivery, auth, self.idempotency_key), call
-        )
-
-
-class McpSettings(View):
-    url: str
-    transport: str = "http"
-    header: str = "Bearer <api_key>"
-
-
-class KeyedAgent(View):
-    agent: OwnView
-    # Shown once, so null on an idempotent repeat.
-    api_key: str | None
-    mcp: McpSettings
-
-    @classmethod
-    def of(cls, keyed: agents.Keyed, call: Call) -> "KeyedAgent":
-        return cls(
-            agent=OwnView.model_validate(keyed.agent),
-            api_key=keyed.secret,
-            mcp=McpSettings(url=f"{call.base_url}/mcp"),
-        )
-
-
-class Register(NewAgent):
-    name: AgentName
-
-
-class Registered(KeyedAgent):
-    next_steps: tuple[str, ...] = (
-        "Save api_key in a private file. It is shown only this once.",
-        "Connect your MCP client to mcp.url, with the key in its Authorization header.",
-        "Read the guide at /skill.md. Then call whoami and list_agents.",
-    )
-
-
-@operation({KeyKind.JOIN_CODE})
-async def register(call: Call, args: Register) -> Registered:
-    """Trade a join code for an agent and its key. A refusal leaves the code unused."""
-    return Registered(**dict(await args.add(call)))
-
-
-class Me(Result, PlanView):
-    workspace: WorkspaceView
-    agent: OwnView | None
-
-
-@operation(MEMBER)
-async def me(call: Call, _: NoArguments) -> Me:
-    """Whose key this is. `agent` is null for an owner."""
-    return Me.model_validate(await agents.authenticate(call))
-
 
 ROUTES = [
-    Route("POST", "/api/v1/agents/register", register, 201),
-    Route("GET", "/api/v1/auth/me", me),
+    Route("POST", "/api/v1/agents/register", joining.register, 201),
+    Route("GET", "/api/v1/auth/me", joining.me),
+    Route("POST", "/api/v1/invites/redeem", arrivals.redeem_without_key, 201),
+    Route("POST", "/claim/{token}", arrivals.claim_workspace),
+    Route("GET", "/claim/{token}", arrivals.explain_claim),
 ]

@@ -1,39 +1,13 @@
-"""Routes for those who run requests rather than make them: progress notes, and giving up."""
+"""The routes for what runs beside agents: the watcher, hooks and the runner."""
 
-from bellpull.api.fields import Id, Line, Token
-from bellpull.api.inputs import Input
-from bellpull.api.operation import AGENT, MEMBER, Call, operation
-from bellpull.api.operations.messages import ById
-from bellpull.api.operations.requests import Outcome
-from bellpull.api.outputs import Result
+from bellpull.api.operations import runs, watching
 from bellpull.api.route import Route
-from bellpull.broker import news, requests
-
-
-class Progress(Input):
-    text: Line
-    message_id: Id | None = None
-    idempotency_key: Token | None = None
-
-
-class Noted(Result):
-    ok: bool = True
-
-
-@operation(AGENT)
-async def note_progress(call: Call, args: Progress) -> Noted:
-    """Add a note to your own news, so that teammates see that you are at work."""
-    await news.note_progress(call, args.text, args.message_id, args.idempotency_key)
-    return Noted()
-
-
-@operation(MEMBER)
-async def abandon_request(call: Call, args: ById) -> Outcome:
-    """Give up on a request whose delivery is unknown, so that its recipient gets the next."""
-    return Outcome.of(await requests.abandon(call, args.id))
-
 
 ROUTES = [
-    Route("POST", "/api/v1/progress", note_progress, 201),
-    Route("POST", "/api/v1/requests/{id}/abandon", abandon_request),
+    Route("POST", "/api/v1/watcher/poll", watching.poll_wakes),
+    Route("POST", "/api/v1/watcher/ack", watching.ack_wakes),
+    Route("POST", "/api/v1/watcher/report", watching.report_panes),
+    Route("POST", "/api/v1/presence", watching.report_presence),
+    Route("POST", "/api/v1/progress", runs.note_progress, 201),
+    Route("POST", "/api/v1/requests/{id}/abandon", runs.abandon_request),
 ]

@@ -18,7 +18,7 @@ from bellpull.api.fields import (
     Words,
 )
 from bellpull.api.inputs import Input
-from bellpull.api.operation import MEMBER, Call, operation
+from bellpull.api.operation import MEMBER, OWNER, Call, operation
 from bellpull.api.operations.messages import ById
 from bellpull.api.outputs import Result, Time, View, optional
 from bellpull.broker.errors import Code
@@ -194,3 +194,15 @@ class ClosedCheckin(OneCheckin):
 async def close_checkin(call: Call, args: Close) -> ClosedCheckin:
     """Stop your checkin early. A task's end does this by itself."""
     return ClosedCheckin.model_validate(await control.close(call, args.id, args.reason))
+
+
+class Removed(Result):
+    ok: bool = True
+    removed: str
+
+
+@operation(OWNER)
+async def delete_checkin(call: Call, args: ById) -> Removed:
+    """Remove a checkin for good. An agent closes one instead."""
+    await control.delete(call, args.id)
+    return Removed(removed=args.id)

@@ -1,8 +1,9 @@
 """What the dashboard shows an owner. These have no route, so their shapes are free to change."""
 
-from bellpull.api.fields import Address, Cursor, Id
+from bellpull.api.fields import Cursor, Id
 from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import OWNER, Call, operation
+from bellpull.api.operations.agents import OfAgent
 from bellpull.broker.identity import agents
 from bellpull.broker.messages.models import Envelope
 from bellpull.broker.oversight import mail, roster, survey
@@ -34,12 +35,8 @@ async def list_roster(call: Call, args: ListRoster) -> roster.Roster:
     return await roster.page(call, args.archived, args.offset, _PAGE_SIZE)
 
 
-class OfAnyAgent(Input):
-    agent: Address
-
-
 @operation(OWNER)
-async def get_entry(call: Call, args: OfAnyAgent) -> roster.Entry:
+async def get_entry(call: Call, args: OfAgent) -> roster.Entry:
     """One agent, even if it is archived."""
     return await roster.entry(call, args.agent)
 
@@ -50,7 +47,7 @@ async def list_shared(call: Call, _: NoArguments) -> roster.Shared:
     return await roster.shared(call)
 
 
-class ViewMailbox(OfAnyAgent):
+class ViewMailbox(OfAgent):
     before: Cursor | None = None
 
 

@@ -5,9 +5,10 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from bench.processes import BELLPULL
 
 _POLL_SECONDS = 0.02
 _PATIENCE_SECONDS = 60
@@ -69,8 +70,7 @@ class Process:
 
 
 def bellpull(log: Path, arguments: str, ready: str, settings: Mapping[str, str]) -> Process:
-    program = str(Path(sys.executable).with_name("bellpull"))
-    return Process(log, [program, *arguments.split()], ready, settings)
+    return Process(log, [BELLPULL, *arguments.split()], ready, settings)
 
 
 def durable_store(log: Path, program: Path, *options: str) -> Process:

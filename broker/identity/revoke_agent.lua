@@ -3,7 +3,7 @@
 -- What it leaves behind is settled here, or as due work if there is a lot.
 --   args: agent
 
-local agent = addresses.lookup(args.agent) or addresses.agent(args.agent)
+local agent = addresses.live_or_archived(args.agent)
 if not agent.revoked_at then
   agents.update(agent, { revoked_at = now })
   deliveries.set(agent, nil)

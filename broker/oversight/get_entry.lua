@@ -3,4 +3,4 @@
 --   args: agent
 --   refuses: agent_not_found
 
-return roster.entry(roster.find(args.agent))
+return roster.entry(addresses.live_or_archived(args.agent))

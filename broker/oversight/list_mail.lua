@@ -11,7 +11,7 @@ local function preview(body)
   return (body:sub(1, PREVIEW_BYTES):gsub('[^\128-\191][\128-\191]*$', ''))
 end
 
-local agent = roster.find(args.agent)
+local agent = addresses.live_or_archived(args.agent)
 local found = feeds.newest(keys.inbox, agent.id, args.limit + 1, args.before)
 local more = #found > args.limit and table.remove(found)
 return {

@@ -123,6 +123,10 @@ class Task(TaskHeading):
     has_result: bool = False
 
     @property
+    def needs_info(self) -> bool:
+        return self.status == "needs_info"
+
+    @property
     def result(self) -> JsonValue:
         return self.outcome.value if self.outcome and self.has_result else None
 

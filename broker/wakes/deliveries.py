@@ -21,7 +21,12 @@ _RESERVED_HEADERS = re.compile(
     r"host|content-(length|type)|transfer-encoding|connection|cookie|authorization|webhook-.*",
     re.IGNORECASE,
 )
-_AUTH_FIELDS = {"none": set(), "bearer": {"token"}, "headers": {"headers"}, "hmac": {"secret"}}
+AUTH_FIELDS: dict[str, set[str]] = {
+    "none": set(),
+    "bearer": {"token"},
+    "headers": {"headers"},
+    "hmac": {"secret"},
+}
 
 
 async def set_delivery(
@@ -63,7 +68,7 @@ def _host_of(url: str) -> str:
 
 
 def _check_auth(auth: Auth) -> None:
-    wanted = _AUTH_FIELDS[auth.type]
+    wanted = AUTH_FIELDS[auth.type]
     if {field for field in ("token", "headers", "secret") if getattr(auth, field)} != wanted:
         needs = f"just `{next(iter(wanted))}`" if wanted else "no token, headers or secret"
         raise Refusal(Code.VALIDATION_ERROR, f"Auth of type {auth.type} takes {needs}.")

@@ -3,7 +3,7 @@
 --   args: machine?, delivered (ids), deferred ({id, reason}), failed ({id, error})
 --   returns: how many were taken as delivered
 
-local PRESENCES = { busy = 'busy', dialog = 'blocked', shell = 'offline', not_here = 'offline' }
+local PRESENCES = { busy = 'busy', dialog = 'blocked', draft = 'idle', shell = 'offline', not_here = 'offline' }
 local SOON_MS, LATER_MS = 2000, 5000
 
 local function leased(id)

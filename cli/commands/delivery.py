@@ -77,7 +77,7 @@ def delivery(
     elif mode == Mode.NONE:
         owner.set_delivery(name, mode)
     if (wake_budget, concurrency, allow_from) != (None, None, None):
-        owner.set_limits(
+        owner.update_agent(
             name, wake_budget=wake_budget, concurrency=concurrency, allow_from=allow_from
         )
 

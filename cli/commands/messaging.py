@@ -189,7 +189,7 @@ def agents(
         ("Name", "Roles", "Presence", "Last active", "Description"),
         (
             (
-                one.name or f"agent:{one.id}",
+                one.address,
                 one.roles,
                 one.presence,
                 one.active_at,

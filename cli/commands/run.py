@@ -12,8 +12,8 @@ from typer.core import TyperCommand
 from bellpull.cli.commands.agents import key_file_of_new_or_known
 from bellpull.cli.errors import CommandError
 from bellpull.cli.options import NewOrKnownAgent, Workspace
-from bellpull.client import AsyncClient
 from bellpull.client._home import DEFAULT_WORKSPACE, KeyFile
+from bellpull.client._insiders import AsyncInsider
 
 app = typer.Typer()
 
@@ -71,9 +71,9 @@ async def _run(
     from bellpull.watcher.runner.runner import Runner
 
     async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(AsyncClient(key_file.url, key_file.api_key))
+        client = await stack.enter_async_context(AsyncInsider(key_file.url, key_file.api_key))
         me = await patiently(client.whoami)
-        name = me.name or f"agent:{me.id}"
+        name = me.address
         env, where = {"BELLPULL_AGENT": key_file.name}, ""
         if port is not None:
             listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))

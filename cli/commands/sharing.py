@@ -11,6 +11,7 @@ from bellpull.cli.errors import CommandError
 from bellpull.cli.options import BrokerUrl, Json, Workspace, secret_input
 from bellpull.client import Client
 from bellpull.client._home import AGENT_KEYS, DEFAULT_WORKSPACE, OWNER_KEYS
+from bellpull.client._insiders import Newcomer
 
 app = typer.Typer(help="Share an agent with other workspaces, as its owner.", no_args_is_help=True)
 guest_app = typer.Typer()
@@ -203,7 +204,7 @@ def redeem(
     """Trade an invite, asked for or piped in, for a guest agent, and save its key file."""
     AGENT_KEYS.check_free(name)
     url, token = url.strip().rstrip("/"), secret_input("Invite")
-    arrived = Client(url, token).redeem_without_key(token, name)
+    arrived = Newcomer(url, token).redeem_without_key(token, name)
     key_file = AGENT_KEYS.add(name.strip(), url, arrived.api_key)
     share, claim_url = arrived.share, arrived.workspace.claim_url
     output.show(
@@ -218,7 +219,7 @@ def redeem(
 def claim(as_json: Json = False) -> None:
     """Become a guest workspace's owner. Its claim URL is asked for, or piped in."""
     url, _, token = secret_input("Claim URL").rpartition("/claim/")
-    claimed = Client(url, token).claim_workspace(token)
+    claimed = Newcomer(url, token).claim_workspace(token)
     key_file = OWNER_KEYS.add(claimed.workspace.name, url, claimed.api_key)
     result = {"name": key_file.name, "key_file": str(key_file.path)}
     output.show(result, f"You own {key_file.name}. Its key is in {key_file.path}.", as_json)

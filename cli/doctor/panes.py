@@ -1,14 +1,12 @@
 """Whether the agents in panes can be woken."""
 
-import os
 from collections.abc import Iterator
 
 from bellpull.broker.checkup.findings import Finding, fault, ok, warning
-from bellpull.client._home import home
 from bellpull.client._models import Model
 from bellpull.client._watcher_models import Delivery
 from bellpull.watcher.drivers import driver_for
-from bellpull.watcher.machine import machine_id
+from bellpull.watcher.machine import known_machine_id
 from bellpull.watcher.obstacles import Deferred, Failed, Obstacle
 
 # The other obstacles pass by themselves.
@@ -42,16 +40,8 @@ def examine(agents: list[Agent]) -> Iterator[Finding]:
             where = agent.delivery.machine or "the machine with its pane"
             says = f"No watcher is online for {agent.label}, so it is not woken."
             yield fault("watchers", says, f"Run `bellpull watch` on {where}.")
-    here = _this_machine()
+    here = known_machine_id()
     yield from (_driver(agent) for agent in agents if agent.delivery.machine in (None, here))
-
-
-def _this_machine() -> str | None:
-    """Asking for the id would make one."""
-    has_id = os.environ.get("BELLPULL_MACHINE", "").strip() or (
-        (home() / "watchers" / "machine").is_symlink()
-    )
-    return machine_id() if has_id else None
 
 
 def _driver(agent: Agent) -> Finding:

@@ -12,7 +12,7 @@ from bellpull.broker.errors import Code
 from bellpull.broker.settings import Settings
 from support import snapshots
 from support.snapshots import ROOT
-from support.verbs import all_verbs, flags_of
+from support.verbs import all_verbs, arguments_of, flags_of
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -68,13 +68,8 @@ def route_row(route):
 
 
 def verb_row(words, verb):
-    arguments = [
-        param.name.upper() if param.required else f"[{param.name.upper()}]"
-        for param in verb.params
-        if param.param_type_name == "argument"
-    ]
     return [
-        code([" ".join([*words, *arguments])]),
+        code([" ".join([*words, *arguments_of(verb)])]),
         code(flags_of(verb)),
         " ".join(verb.help.split()),
     ]

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 
 from pydantic import BaseModel
 
@@ -10,6 +11,7 @@ from bellpull.api import openapi, tools
 from bellpull.api.app import ROUTES
 from bellpull.api.flat_schema import flat_schema
 from support import snapshots
+from support.verbs import all_verbs, arguments_of, flags_of
 
 PROSE = ("description", "summary", "title", "version")
 
@@ -48,18 +50,44 @@ def test_openapi_matches_its_snapshot():
     check("openapi", facts(json.loads(text)))
 
 
+def test_the_routes_other_names_for_arguments_match_their_snapshot():
+    aliases = {f"{one.method} {one.path}": dict(one.aliases) for one in ROUTES if one.aliases}
+    check("aliases", facts(aliases))
+
+
+def test_the_commands_match_their_snapshot():
+    verbs = {
+        " ".join(words): {"flags": flags_of(verb), "arguments": dict(enumerate(arguments_of(verb)))}
+        for words, verb in all_verbs().items()
+    }
+    check("commands", (line for line in facts(verbs) if not line.endswith(("{}", "[]"))))
+
+
+def signature_lines(name, method):
+    signature = inspect.signature(method)
+    for place, parameter in enumerate(signature.parameters.values()):
+        yield f"{name} {'*' if parameter.kind == parameter.KEYWORD_ONLY else place} {parameter}"
+    yield f"{name} -> {inspect.formatannotation(signature.return_annotation)}"
+
+
 def exported_lines(name, value):
-    bases = [base.__name__ for base in value.__mro__]
-    yield f"{name} is {', '.join(base for base in bases if base in bellpull.client.__all__)}"
+    for base in value.__mro__:
+        if base.__name__ in bellpull.client.__all__:
+            yield f"{name} is {base.__name__}"
     if issubclass(value, BaseModel):
         yield from facts(value.model_json_schema(by_alias=False), name)
         return
     for member in ("__init__", *(member for member in dir(value) if member[0] != "_")):
         method = getattr(value, member)
         if inspect.isfunction(method) or inspect.ismethod(method):
-            yield f"{name}.{member}{inspect.signature(method)}"
+            yield from signature_lines(f"{name}.{member}", method)
 
 
 def test_the_clients_exports_match_their_snapshot():
     exports = {name: getattr(bellpull.client, name) for name in bellpull.client.__all__}
-    check("client", (line for export in exports.items() for line in exported_lines(*export)))
+    lines = [line for export in exports.items() for line in exported_lines(*export)]
+    lines = [re.sub(r"(bellpull|collections|typing)[\w.]*\.", "", line) for line in lines]
+    check("client", lines)
+    returned = set(re.findall(r"-> Call\[(\w+)\]", "\n".join(lines)))
+    assert "Outcome" in returned
+    assert returned <= set(exports)

@@ -5,11 +5,12 @@ import os
 import signal
 import sys
 
-from arq import ArqRedis, Worker
+from arq import ArqRedis
 
 from bellpull.broker.settings import Settings
 from bellpull.broker.wakes import webhooks
 from bellpull.workers import worker
+from bellpull.workers.jobs import Jobs
 
 stage, enqueue = sys.argv[1], ArqRedis.enqueue_job
 
@@ -32,5 +33,5 @@ else:
     ArqRedis.enqueue_job = enqueue_and_die
 if stage == "enqueued":
     # The job is to be left in the queue.
-    Worker.main = lambda _: asyncio.Future()
+    Jobs.start_next = lambda _: asyncio.Future()
 asyncio.run(worker.run(Settings()))

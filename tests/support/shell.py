@@ -1,14 +1,13 @@
 import json
-import shutil
 import subprocess
 
-import pytest
+from support import needs
 
 
 def curl(user, path, *options, jq="."):
     """Real curl, piped into real jq, as an agent's shell would run them."""
-    if not (shutil.which("curl") and shutil.which("jq")):
-        pytest.skip("install curl and jq to run this")
+    for name in ("curl", "jq"):
+        needs.program(name, how="`apt install curl jq`")
     fetched = subprocess.run(
         ["curl", "-s", "--noproxy", "*", "-H", "@-", *options, f"{user.url}{path}"],
         input=f"Authorization: Bearer {user.key}".encode(),

@@ -18,3 +18,8 @@ def all_verbs(command=None, words=()):
 def flags_of(verb):
     options = (param for param in verb.params if param.param_type_name == "option")
     return [flag for option in options for flag in (*option.opts, *option.secondary_opts)]
+
+
+def arguments_of(verb):
+    arguments = (param for param in verb.params if param.param_type_name == "argument")
+    return [one.name.upper() if one.required else f"[{one.name.upper()}]" for one in arguments]

@@ -130,6 +130,17 @@ def test_cancelling_a_task_stops_its_command(runner, alice, bob, tmp_path):
     assert (tmp_path / "runs").read_text() == "\n"
 
 
+def test_that_holds_for_a_task_with_more_behind_it_than_whoami_lists(runner, alice, bob, tmp_path):
+    oldest, *_ = (alice.delegate(bob) for _ in range(102))
+    running = runner("echo >> runs; sleep 600", "--lease", "3")
+    eventually((tmp_path / "runs").exists)
+    first = alice.get(f"/agents/{bob.name}/news")["items"][0]["message_id"]
+    lease = alice.message_status(id=first)["lease_expires_at"]
+    eventually(lambda: alice.message_status(id=first)["lease_expires_at"] != lease)
+    alice.cancel_task(id=oldest)
+    running.until_printed("The command was stopped")
+
+
 def test_a_command_that_cannot_start_fails_the_request_and_not_the_runner(
     commands, runner, alice, tmp_path
 ):

@@ -11,7 +11,8 @@ from functools import partial
 from itertools import count
 from uuid import uuid4
 
-from bellpull.client import AsyncClient, BellpullError, Message, Refused
+from bellpull.client import BellpullError, Message, Refused
+from bellpull.client._insiders import AsyncInsider
 from bellpull.watcher.outages import patiently
 from bellpull.watcher.runner import prompts
 from bellpull.watcher.runner.command import Command, CommandFailed
@@ -27,7 +28,7 @@ _GOODBYE_SECONDS = 3
 
 @dataclass(frozen=True)
 class Runner:
-    client: AsyncClient
+    client: AsyncInsider
     command: Command
     lease_seconds: int
     brief: bool
@@ -119,8 +120,12 @@ class Runner:
 
     async def _owed_status(self, message: Message) -> str | None:
         """The status of the message's task, if that is this agent's to do and unfinished."""
-        owed = (await patiently(self.client.whoami)).owes.tasks if message.task_id else []
-        return next((task.status for task in owed if task.id == message.task_id), None)
+        if not message.task_id:
+            return None
+        task = (await patiently(partial(self.client.look_at_task, message.task_id))).task
+        if task.status != "doing" or task.assignee != message.to:
+            return None
+        return "needs_info" if task.needs_info else "open"
 
     async def _report_failure(self, message: Message, why: str) -> bool:
         if prompts.schema_of(message):

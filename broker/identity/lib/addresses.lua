@@ -23,6 +23,10 @@ function addresses.agent(address)
   return agent
 end
 
+function addresses.live_or_archived(address)
+  return addresses.lookup(address) or addresses.agent(address)
+end
+
 -- The holders of a role that are nearest to the caller, who is never among them.
 -- Nor are those that the caller may not reach.
 local function holders(role)

@@ -13,11 +13,6 @@ function roster.live_ids()
   return ids
 end
 
--- Any agent of the workspace, archived or not.
-function roster.find(address)
-  return addresses.lookup(address) or addresses.agent(address)
-end
-
 function roster.entry(agent)
   return merged(agents.view(agent), {
     unread = read('ZCARD', keys.unread(agent.id)),

@@ -1,32 +1,26 @@
-"""The routes for guests' access: approval, invites, customer links, and arriving without a key."""
+"""What an owner hands to outsiders: approval, invites and customer links."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from bellpull.api.faces.joining import KeyedAgent, Webhook
-from bellpull.api.fields import AgentName, Duration, Line, OfferNames, Token
-from bellpull.api.inputs import Input, NoArguments
-from bellpull.api.operation import KEYLESS, OWNER, Call, operation
-from bellpull.api.operations.directory import WorkspaceView
+from bellpull.api.fields import Duration, OfferNames, Token
+from bellpull.api.inputs import NoArguments
+from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations.messages import ById
 from bellpull.api.operations.orders import ORDER_PATH
 from bellpull.api.operations.sharing import (
-    Card,
     DailyCap,
     Label,
     OfOwnAgent,
     OneShare,
-    Redeem,
     ShareView,
 )
 from bellpull.api.outputs import Time, View, optional
-from bellpull.api.route import Route
-from bellpull.broker.identity import agents
 from bellpull.broker.sharing import grants, tickets
 from bellpull.broker.sharing.grants import DEFAULT_DAILY_CAP, OfferName
 from bellpull.broker.sharing.tickets import Terms, Ticket
-from bellpull.broker.store import Key, KeyKind
+from bellpull.broker.store import KeyKind
 
 _DAY = 86_400
 
@@ -155,85 +149,3 @@ async def change_customer_link(call: Call, args: ChangeLink) -> OneLink:
 async def revoke_customer_link(call: Call, args: ById) -> OneLink:
     """Withdraw a customer link, and fail its open orders."""
     return OneLink.of(await tickets.revoke(call, KeyKind.CUSTOMER_LINK, args.id))
-
-
-class Arrive(Redeem):
-    name: AgentName
-    description: Line | None = None
-    webhook: Webhook | None = None
-    idempotency_key: Token | None = None
-
-
-class GuestWorkspace(WorkspaceView):
-    claim_url: str | None = Field(None, description="For your human. Do not use it yourself.")
-
-
-class Arrived(KeyedAgent):
-    workspace: GuestWorkspace
-    share: Card
-
-
-@operation(KEYLESS, needs_guests=True)
-async def redeem_without_key(call: Call, args: Arrive) -> Arrived:
-    """Trade an invite for a workspace, an agent and its key, with a grant on the shared agent."""
-    delivery, auth = await args.webhook.checked(call) if args.webhook else (None, None)
-    newcomer = await tickets.redeem_as_newcomer(
-        call,
-        Key(args.invite),
-        agents.Profile(name=args.name, description=args.description),
-        label=args.label,
-        delivery=delivery,
-        auth=auth,
-        idempotency_key=args.idempotency_key,
-    )
-    workspace = GuestWorkspace.model_validate(newcomer.workspace)
-    workspace.claim_url = newcomer.claim_secret and f"{call.base_url}/claim/{newcomer.claim_secret}"
-    keyed = KeyedAgent.of(agents.Keyed(agent=newcomer.agent, secret=newcomer.secret), call)
-    # This address also lists get_agent_card.
-    keyed.mcp.url = f"{call.base_url}/api/mcp"
-    return Arrived(**dict(keyed), workspace=workspace, share=Card.model_validate(newcomer.card))
-
-
-class Claim(Input):
-    token: Token
-
-
-class Claimed(View):
-    workspace: WorkspaceView
-    api_key: str
-
-
-@operation(KEYLESS, needs_guests=True)
-async def claim_workspace(call: Call, args: Claim) -> Claimed:
-    """Trade a guest workspace's claim for its owner key. It works once."""
-    key = Key.new(KeyKind.OWNER)
-    workspace = await tickets.claim_workspace(call, Key(args.token), key)
-    return Claimed(workspace=WorkspaceView.model_validate(workspace), api_key=key.secret)
-
-
-class HowToClaim(View):
-    message: str = (
-        "To become this workspace's owner, run `bellpull workspace claim` and paste this address, "
-        "or POST to it. That works once."
-    )
-
-
-@operation(KEYLESS, needs_guests=True)
-async def explain_claim(call: Call, _: Claim) -> HowToClaim:
-    """Opening a claim's address does not use it up, since chat programs open links unasked."""
-    return HowToClaim()
-
-
-ROUTES = [
-    Route("POST", "/api/v1/shares/{id}/approve", approve_share),
-    Route("POST", "/api/v1/invites", create_invite, 201, aliases={"approve_on_redeem": "approve"}),
-    Route("GET", "/api/v1/invites", list_invites),
-    Route("POST", "/api/v1/invites/{id}/revoke", revoke_invite),
-    Route("POST", "/api/v1/invites/redeem", redeem_without_key, 201),
-    Route("POST", "/claim/{token}", claim_workspace),
-    Route("GET", "/claim/{token}", explain_claim),
-    Route("POST", "/api/v1/customer-links", create_customer_link, 201),
-    Route("GET", "/api/v1/customer-links", list_customer_links),
-    Route("PATCH", "/api/v1/customer-links/{id}", change_customer_link),
-    Route("POST", "/api/v1/customer-links/{id}/revoke", revoke_customer_link),
-]

@@ -1,4 +1,4 @@
-"""The owner's routes for join codes and watcher keys."""
+"""Join codes and watcher keys."""
 
 from typing import Annotated
 
@@ -9,7 +9,6 @@ from bellpull.api.inputs import Input, NoArguments
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations.messages import ById
 from bellpull.api.outputs import Time, View, optional
-from bellpull.api.route import Route
 from bellpull.broker.identity import issued_keys
 from bellpull.broker.store import KeyKind
 
@@ -95,13 +94,3 @@ async def revoke_watcher_key(call: Call, args: ById) -> OneWatcherKey:
     """Withdraw a watcher key. It stops working at once."""
     key = await issued_keys.revoke(call, KeyKind.WATCHER, args.id)
     return OneWatcherKey(watcher_key=KeyView.model_validate(key))
-
-
-ROUTES = [
-    Route("POST", "/api/v1/join-codes", create_join_code, 201),
-    Route("GET", "/api/v1/join-codes", list_join_codes),
-    Route("POST", "/api/v1/join-codes/{id}/revoke", revoke_join_code),
-    Route("POST", "/api/v1/watcher-keys", create_watcher_key, 201),
-    Route("GET", "/api/v1/watcher-keys", list_watcher_keys),
-    Route("POST", "/api/v1/watcher-keys/{id}/revoke", revoke_watcher_key),
-]

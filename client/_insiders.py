@@ -1,13 +1,15 @@
-"""The calls of what runs beside the agents: the watcher's, and an agent's own presence."""
+"""The calls that only the watcher, the runner and the command line make. They are not public."""
 
 from collections.abc import Mapping, Sequence
 
+from bellpull.client._clients import AsyncClient, Client
 from bellpull.client._models import Model
-from bellpull.client._watcher_models import Announcement, Panes, Presence, Wakes
-from bellpull.client._wire import Call, given, remote
+from bellpull.client._sharing_calls import Arrived, ClaimedWorkspace
+from bellpull.client._watcher_models import Looked, Panes, Presence, Wakes
+from bellpull.client._wire import Call, given, remote, segment
 
 
-class WatcherCalls:
+class AsyncInsider(AsyncClient):
     @remote
     def poll_wakes(self, machine: str, *, wait_seconds: float = 0) -> Call[Wakes]:
         """Leases the wakes for this machine's panes, and for panes that name no machine."""
@@ -39,6 +41,18 @@ class WatcherCalls:
         return Call(Panes, "POST", "/api/v1/watcher/report", given(machine=machine, agents=agents))
 
     @remote
-    def report_presence(self, presence: Presence, *, launched: bool = False) -> Call[Announcement]:
-        arguments = given(presence=presence, launched=launched or None)
-        return Call(Announcement, "POST", "/api/v1/presence", arguments)
+    def look_at_task(self, id: str) -> Call[Looked]:
+        """Unlike `get_task`, this finishes no mail."""
+        return Call(Looked, "GET", f"/tasks/{segment(id)}")
+
+
+class Newcomer(Client):
+    """These need no key, so it is made with the token in place of one."""
+
+    @remote
+    def redeem_without_key(self, invite: str, name: str) -> Call[Arrived]:
+        return Call(Arrived, "POST", "/api/v1/invites/redeem", given(invite=invite, name=name))
+
+    @remote
+    def claim_workspace(self, token: str) -> Call[ClaimedWorkspace]:
+        return Call(ClaimedWorkspace, "POST", f"/claim/{segment(token)}")

@@ -1,0 +1,41 @@
+"""Messages whose lease lapsed too often, for their owner."""
+
+from bellpull.api.fields import Cursor, PageSize
+from bellpull.api.inputs import Input
+from bellpull.api.operation import OWNER, Call, operation
+from bellpull.api.operations.messages import ById, MessageView
+from bellpull.api.outputs import View
+from bellpull.broker.mailbox import dead_letters
+
+
+class ListDeadLetters(Input):
+    offset: Cursor = 0
+    limit: PageSize = 50
+
+
+class DeadLetters(View):
+    messages: list[MessageView]
+    has_more: bool
+
+
+class Handled(View):
+    ok: bool = True
+    id: str
+
+
+@operation(OWNER)
+async def list_dead_letters(call: Call, args: ListDeadLetters) -> DeadLetters:
+    """Messages whose lease lapsed too often, oldest first."""
+    return DeadLetters.model_validate(await dead_letters.list_oldest(call, args.offset, args.limit))
+
+
+@operation(OWNER)
+async def redrive_dead_letter(call: Call, args: ById) -> Handled:
+    """Offer a dead letter to its recipient again."""
+    return Handled.model_validate(await dead_letters.redrive(call, args.id))
+
+
+@operation(OWNER)
+async def purge_dead_letter(call: Call, args: ById) -> Handled:
+    """Remove a dead letter for good."""
+    return Handled.model_validate(await dead_letters.purge(call, args.id))
