@@ -10,7 +10,7 @@ from bench.rig import Rig, running
 COUNT = 20_000
 RETENTION_SECONDS = 5
 STEADY_SECONDS = 180
-SAMPLES = 9
+SAMPLES = 8
 
 
 def _body() -> str:
@@ -67,7 +67,7 @@ async def steady() -> None:
             talking.append(asyncio.create_task(_chatter(rig, until)))
             await asyncio.sleep(0.1)
         for _ in range(SAMPLES):
-            await asyncio.sleep(STEADY_SECONDS / SAMPLES - 0.2)
+            await asyncio.sleep(STEADY_SECONDS / (SAMPLES + 1))
             megabytes.append(f"{rig.info('used_memory') / 1e6:.1f} MB ({rig.redis.dbsize()} keys)")
         messages = sum(await asyncio.gather(*talking))
         await asyncio.sleep(RETENTION_SECONDS + 3)
