@@ -10,8 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 up: $(READY)
 	$(BIN)/bellpull up $(ARGS)
 
+# More workers than cores, because many tests wait on other processes.
 test: $(READY)
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 check: $(READY)
 	$(BIN)/ruff check .
