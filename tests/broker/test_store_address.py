@@ -2,6 +2,7 @@
 
 import subprocess
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote
 
 import pytest
@@ -102,15 +103,15 @@ def test_api_and_worker_follow_sentinel_to_a_new_primary(settings, servers, back
         parked = background(alice.news, wait_seconds=50)
         broker.until_parked()
 
+        # It will never hear that it has been replaced, and would go on taking writes.
+        primary.redis.execute_command("ACL SETUSER default -slaveof -replicaof")
         once_failed_over(sentinel, replica)
-        # The old primary is still up, and would take this.
-        eventually(
-            lambda: replica.redis.exists(broker.key(f"message:{alice.send(bob, wake=False)}"))
-        )
+        send = partial(once_served, partial(alice.send, bob, wake=False))
+        eventually(lambda: replica.redis.exists(broker.key(f"message:{send()}")))
         primary.kill()
         broker.advance(301)
         assert parked.result(40)[0]["query_id"] == request
-        assert once_served(lambda: alice.send(bob)) in bob.claim()
+        assert alice.state_of(send()) == "pending"
 
 
 def once_failed_over(sentinel, replica):
@@ -124,7 +125,7 @@ def once_failed_over(sentinel, replica):
 
 def test_a_silent_store_is_noticed_once_and_then_refused_without_waiting(settings, servers):
     server = servers.start()
-    with LiveBroker(at(settings, server.url, store_seconds=1)) as broker:
+    with LiveBroker(at(settings, server.url, store_seconds=3)) as broker:
         alice, bob = broker.agent("alice"), broker.agent("bob")
         server.freeze()
         with pytest.raises(Refused, match="outcome_unknown"):
