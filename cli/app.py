@@ -28,23 +28,30 @@ app = typer.Typer(
     # A traceback's locals could show a key.
     pretty_exceptions_enable=False,
 )
-app.add_typer(serving.app)
-app.add_typer(operating.app)
-app.add_typer(dashboard.app)
-app.add_typer(messaging.app)
-app.add_typer(tasks.app)
-app.add_typer(agents.joining_app)
-app.add_typer(connect.app)
-app.add_typer(launch.app)
-app.add_typer(watch.app)
-app.add_typer(run.app)
 agents.app.add_typer(delivery.app)
-app.add_typer(agents.app, name="agent")
 workspaces.app.add_typer(sharing.claim_app)
-app.add_typer(workspaces.app, name="workspace")
-app.add_typer(sharing.app, name="share")
-app.add_typer(sharing.guest_app)
-app.add_typer(dead_letters.app, name="dead-letters")
+
+
+def _add(heading: str, *verbs: typer.Typer, **groups: typer.Typer) -> None:
+    for each in verbs:
+        app.add_typer(each)
+        for verb in each.registered_commands:
+            verb.rich_help_panel = heading
+    for name, group in groups.items():
+        app.add_typer(group, name=name.replace("_", "-"), rich_help_panel=heading)
+
+
+_add("Running the broker", serving.app, operating.app, workspace=workspaces.app)
+_add("Connecting agents", launch.app, connect.app, run.app, watch.app)
+_add("Joining", agents.joining_app, sharing.guest_app)
+_add("As an agent", messaging.app, tasks.app)
+_add(
+    "As the owner",
+    dashboard.app,
+    agent=agents.app,
+    share=sharing.app,
+    dead_letters=dead_letters.app,
+)
 
 
 def _print_version(asked: bool) -> None:

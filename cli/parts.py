@@ -20,11 +20,12 @@ Next, in another terminal:
   bellpull agent add bob
   bellpull send bob "hello" --as alice
   bellpull news --as bob
+  bellpull dashboard
 To start a coding agent that has these tools, and is woken by its mail (in tmux):
   bellpull launch alice -- claude"""
 _LATER_STEPS = """
 Next, in another terminal:
-  bellpull agents
+  bellpull dashboard
   bellpull --help"""
 _NO_OWNER_KEY = """
 This home has no owner key for the store's default workspace. Copy its key file here, or
