@@ -124,7 +124,10 @@ function records.flush()
       batch[size + 1], batch[size + 2] = key, text
     end
     -- Lua can unpack only so many values.
-    if #batch == 2 * BATCH then batch = write('MSET', unpack(batch)) and {} end
+    if #batch == 2 * BATCH then
+      write('MSET', unpack(batch))
+      batch = {}
+    end
   end
   if #batch > 0 then write('MSET', unpack(batch)) end
 end
