@@ -20,6 +20,10 @@ class Table:
     footer: str | None = None
 
 
+def more_from(offset: int, has_more: bool) -> str | None:
+    return f"There is more: add --offset {offset}" if has_more else None
+
+
 def more_after(cursor: int | None) -> str | None:
     return None if cursor is None else f"There is more: add --cursor {cursor}"
 

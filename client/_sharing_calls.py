@@ -23,6 +23,7 @@ class OneInvite(Model):
 
 class Invites(Model):
     invites: list[Invite]
+    has_more: bool
 
 
 class GuestWorkspace(Model):
@@ -67,8 +68,8 @@ class SharingCalls:
         return Call(OneInvite, "POST", "/api/v1/invites", given(agent=agent, offers=offers) | terms)
 
     @remote
-    def list_invites(self) -> Call[Invites]:
-        return Call(Invites, "GET", "/api/v1/invites")
+    def list_invites(self, *, offset: int = 0, limit: int = 50) -> Call[Invites]:
+        return Call(Invites, "GET", f"/api/v1/invites?offset={offset:d}&limit={limit:d}")
 
     @remote
     def revoke_invite(self, id: str) -> Call[OneInvite]:

@@ -21,9 +21,7 @@ async def _overview(viewer: Viewer) -> Context:
 
 
 async def _dead_letters(viewer: Viewer) -> Context:
-    offset = viewer.query.get("offset")
-    page = await viewer.call(dead_letters.list_dead_letters, offset=offset, limit=20)
-    return {"page": page, "offset": dead_letters.ListDeadLetters(offset=offset).offset}
+    return {"page": await viewer.page(dead_letters.list_dead_letters, "offset")}
 
 
 PAGES = [

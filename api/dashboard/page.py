@@ -88,6 +88,7 @@ class Page:
             now=identity.now,
             csrf=viewer.csrf_token,
             base_url=viewer.base_url,
+            offset_of=viewer.offset_of,
             notice=finished and finished.done,
             secret=secret,
             **context,

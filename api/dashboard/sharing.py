@@ -14,13 +14,13 @@ async def _sharing(viewer: Viewer) -> Context:
     shared, survey, listed = await asyncio.gather(
         viewer.call(oversight.list_shared),
         viewer.call(oversight.take_survey),
-        viewer.call(links.list_customer_links),
+        viewer.page(links.list_customer_links, "links"),
     )
-    invites = (await viewer.call(links.list_invites)).invites if viewer.settings.guests else None
+    invites = await viewer.page(links.list_invites, "invites") if viewer.settings.guests else None
     return {
         "shared": shared.agents,
         "pending": survey.pending_guests,
-        "links": listed.links,
+        "links": listed,
         "invites": invites,
     }
 

@@ -13,12 +13,14 @@ from bellpull.api import web
 from bellpull.api.dashboard.submission import Submission
 from bellpull.api.hosts import Hosts
 from bellpull.api.operation import Operation
+from bellpull.api.operations.paging import ByOffset
 from bellpull.broker.errors import Code, Refusal
 from bellpull.broker.identity.sessions import SESSION_SECONDS
 from bellpull.broker.store import Key
 
 Out = TypeVar("Out", bound=BaseModel)
 
+_ROWS_PER_PAGE = 20
 _FORGED = "This form did not come from the dashboard as it is now. Reload the page and try again."
 
 
@@ -34,6 +36,13 @@ class Viewer:
 
     async def call(self, operation: Operation[Any, Out], /, **arguments: object) -> Out:
         return await operation.invoke(self._visit, arguments)
+
+    async def page(self, operation: Operation[ByOffset, Out], field: str) -> Out:
+        """The page of a list that starts where the query's `field` says."""
+        return await self.call(operation, offset=self.query.get(field), limit=_ROWS_PER_PAGE)
+
+    def offset_of(self, field: str) -> int:
+        return ByOffset.model_validate({"offset": self.query.get(field)}).offset
 
     @property
     def is_refresh(self) -> bool:

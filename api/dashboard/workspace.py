@@ -9,9 +9,10 @@ from bellpull.api.operations import issued_keys
 
 async def _workspace(viewer: Viewer) -> Context:
     codes, keys = await asyncio.gather(
-        viewer.call(issued_keys.list_join_codes), viewer.call(issued_keys.list_watcher_keys)
+        viewer.page(issued_keys.list_join_codes, "codes"),
+        viewer.page(issued_keys.list_watcher_keys, "keys"),
     )
-    return {"join_codes": codes.join_codes, "watcher_keys": keys.watcher_keys}
+    return {"codes": codes, "keys": keys}
 
 
 def _join_code(made: issued_keys.OneJoinCode, viewer: Viewer) -> Secret:

@@ -1,16 +1,10 @@
 """Messages whose lease lapsed too often, for their owner."""
 
-from bellpull.api.fields import Cursor, PageSize
-from bellpull.api.inputs import Input
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations.messages import ById, MessageView
+from bellpull.api.operations.paging import ByOffset
 from bellpull.api.outputs import View
 from bellpull.broker.mailbox import dead_letters
-
-
-class ListDeadLetters(Input):
-    offset: Cursor = 0
-    limit: PageSize = 50
 
 
 class DeadLetters(View):
@@ -24,7 +18,7 @@ class Handled(View):
 
 
 @operation(OWNER)
-async def list_dead_letters(call: Call, args: ListDeadLetters) -> DeadLetters:
+async def list_dead_letters(call: Call, args: ByOffset) -> DeadLetters:
     """Messages whose lease lapsed too often, oldest first."""
     return DeadLetters.model_validate(await dead_letters.list_oldest(call, args.offset, args.limit))
 

@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from bellpull.api.fields import Duration, Line, Token
-from bellpull.api.inputs import Input, NoArguments
+from bellpull.api.inputs import Input
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations.messages import ById
+from bellpull.api.operations.paging import ByOffset
 from bellpull.api.outputs import Time, View, optional
 from bellpull.broker.identity import issued_keys
 from bellpull.broker.store import KeyKind
@@ -35,6 +36,7 @@ class OneJoinCode(View):
 
 class JoinCodes(View):
     join_codes: list[KeyView]
+    has_more: bool
 
 
 @operation(OWNER)
@@ -47,10 +49,10 @@ async def create_join_code(call: Call, args: NewJoinCode) -> OneJoinCode:
 
 
 @operation(OWNER)
-async def list_join_codes(call: Call, _: NoArguments) -> JoinCodes:
+async def list_join_codes(call: Call, args: ByOffset) -> JoinCodes:
     """The join codes that can still be used."""
-    codes = await issued_keys.list_usable(call, KeyKind.JOIN_CODE)
-    return JoinCodes(join_codes=[KeyView.model_validate(code) for code in codes])
+    page = await issued_keys.list_usable(call, KeyKind.JOIN_CODE, args.offset, args.limit)
+    return JoinCodes.model_validate({"join_codes": page.keys, "has_more": page.has_more})
 
 
 @operation(OWNER)
@@ -71,6 +73,7 @@ class OneWatcherKey(View):
 
 class WatcherKeys(View):
     watcher_keys: list[KeyView]
+    has_more: bool
 
 
 @operation(OWNER)
@@ -83,10 +86,10 @@ async def create_watcher_key(call: Call, args: NewWatcherKey) -> OneWatcherKey:
 
 
 @operation(OWNER)
-async def list_watcher_keys(call: Call, _: NoArguments) -> WatcherKeys:
+async def list_watcher_keys(call: Call, args: ByOffset) -> WatcherKeys:
     """The watcher keys that work."""
-    keys = await issued_keys.list_usable(call, KeyKind.WATCHER)
-    return WatcherKeys(watcher_keys=[KeyView.model_validate(key) for key in keys])
+    page = await issued_keys.list_usable(call, KeyKind.WATCHER, args.offset, args.limit)
+    return WatcherKeys.model_validate({"watcher_keys": page.keys, "has_more": page.has_more})
 
 
 @operation(OWNER)

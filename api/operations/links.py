@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from bellpull.api.fields import Duration, OfferNames, Token
-from bellpull.api.inputs import NoArguments
 from bellpull.api.operation import OWNER, Call, operation
 from bellpull.api.operations.messages import ById
 from bellpull.api.operations.orders import ORDER_PATH
+from bellpull.api.operations.paging import ByOffset
 from bellpull.api.operations.sharing import (
     DailyCap,
     Label,
@@ -80,6 +80,7 @@ class OneInvite(View):
 
 class Invites(View):
     invites: list[InviteView]
+    has_more: bool
 
 
 @operation(OWNER, needs_guests=True)
@@ -89,9 +90,10 @@ async def create_invite(call: Call, args: NewInvite) -> OneInvite:
 
 
 @operation(OWNER, needs_guests=True)
-async def list_invites(call: Call, _: NoArguments) -> Invites:
+async def list_invites(call: Call, args: ByOffset) -> Invites:
     """The invites that have not expired or been used up."""
-    return Invites.model_validate({"invites": await tickets.list_usable(call, KeyKind.INVITE)})
+    page = await tickets.list_usable(call, KeyKind.INVITE, args.offset, args.limit)
+    return Invites.model_validate({"invites": page.tickets, "has_more": page.has_more})
 
 
 @operation(OWNER, needs_guests=True)
@@ -114,6 +116,7 @@ class OneLink(View):
 
 class Links(View):
     links: list[LinkView]
+    has_more: bool
 
 
 class ChangeLink(ById):
@@ -131,9 +134,10 @@ async def create_customer_link(call: Call, args: NewLink) -> OneLink:
 
 
 @operation(OWNER)
-async def list_customer_links(call: Call, _: NoArguments) -> Links:
+async def list_customer_links(call: Call, args: ByOffset) -> Links:
     """The customer links that have not ended."""
-    return Links.model_validate({"links": await tickets.list_usable(call, KeyKind.CUSTOMER_LINK)})
+    page = await tickets.list_usable(call, KeyKind.CUSTOMER_LINK, args.offset, args.limit)
+    return Links.model_validate({"links": page.tickets, "has_more": page.has_more})
 
 
 @operation(OWNER)

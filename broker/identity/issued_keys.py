@@ -21,12 +21,13 @@ class _Issued(Model):
     repeated: bool = False
 
 
-class _Listed(Model):
+class KeyPage(Model):
     keys: LuaList[IssuedKey]
+    has_more: bool
 
 
 _ISSUE = Script(__file__, "issue_key", _Issued)
-_LIST = Script(__file__, "list_keys", _Listed)
+_LIST = Script(__file__, "list_keys", KeyPage)
 _REVOKE = Script(__file__, "revoke_key", IssuedKey)
 
 
@@ -50,8 +51,8 @@ async def issue(
     return issued.key.model_copy(update={"secret": key.unless(issued.repeated)})
 
 
-async def list_usable(session: Session, kind: KeyKind) -> list[IssuedKey]:
-    return (await session.run(_LIST, kind=kind)).keys
+async def list_usable(session: Session, kind: KeyKind, offset: int, limit: int) -> KeyPage:
+    return await session.run(_LIST, kind=kind, offset=offset, limit=limit)
 
 
 async def revoke(session: Session, kind: KeyKind, key_id: str) -> IssuedKey:

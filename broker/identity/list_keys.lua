@@ -1,6 +1,7 @@
 #!lua flags=no-writes
--- The join codes or watcher keys that can still be used.
---   args: kind
+-- A page of the join codes or watcher keys that can still be used, soonest to expire first.
+--   args: kind, offset, limit
 
-local ids = read('ZRANGE', keys.issued(workspace.id .. ':' .. args.kind), now + 1, '+inf', 'BYSCORE')
-return { keys = map(ids, credentials.get) }
+local listing = keys.issued(workspace.id .. ':' .. args.kind)
+local found, has_more = records.unexpired(credentials, listing, args.offset, args.limit)
+return { keys = found, has_more = has_more }

@@ -1,6 +1,7 @@
 #!lua flags=no-writes
--- The workspace's invites or customer links that have not ended. For the owner.
---   args: kind
+-- A page of the invites or customer links that have not ended, soonest to expire first. For the owner.
+--   args: kind, offset, limit
 
-local ids = read('ZRANGE', keys.tickets(workspace.id .. ':' .. args.kind), now + 1, '+inf', 'BYSCORE')
-return { tickets = map(map(ids, tickets.get), tickets.view) }
+local listing = keys.tickets(workspace.id .. ':' .. args.kind)
+local found, has_more = records.unexpired(tickets, listing, args.offset, args.limit)
+return { tickets = map(found, tickets.view), has_more = has_more }

@@ -55,12 +55,13 @@ class _Issued(Model):
     repeated: bool = False
 
 
-class _Listed(Model):
+class TicketPage(Model):
     tickets: LuaList[Ticket]
+    has_more: bool
 
 
 _ISSUE = Script(__file__, "issue_ticket", _Issued)
-_LIST = Script(__file__, "list_tickets", _Listed)
+_LIST = Script(__file__, "list_tickets", TicketPage)
 _CHANGE = Script(__file__, "change_ticket", Ticket)
 _REDEEM = Script(__file__, "redeem", Redeemed)
 _REDEEM_AS_NEWCOMER = Script(__file__, "redeem_as_newcomer", Newcomer)
@@ -90,8 +91,8 @@ async def issue(
     return issued.ticket.model_copy(update={"secret": key.unless(issued.repeated)})
 
 
-async def list_usable(session: Session, kind: KeyKind) -> list[Ticket]:
-    return (await session.run(_LIST, kind=kind)).tickets
+async def list_usable(session: Session, kind: KeyKind, offset: int, limit: int) -> TicketPage:
+    return await session.run(_LIST, kind=kind, offset=offset, limit=limit)
 
 
 async def change(

@@ -17,7 +17,7 @@ def list_dead(
     """List them, oldest first."""
     page = Client.for_owner(workspace).list_dead_letters(offset=offset)
     rows = ((dead.id, dead.sender, dead.to, dead.body[:200]) for dead in page.messages)
-    more = f"There is more: add --offset {offset + len(page.messages)}" if page.has_more else None
+    more = output.more_from(offset + len(page.messages), page.has_more)
     table = output.Table(("Id", "From", "To", "Message"), rows, "No dead letters.", more)
     output.show(page, table, as_json)
 

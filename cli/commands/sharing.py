@@ -178,15 +178,17 @@ def invite(
 
 
 @app.command()
-def invites(workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False) -> None:
+def invites(
+    offset: int = 0, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False
+) -> None:
     """List the invites that still work."""
-    listed = Client.for_owner(workspace).list_invites()
+    listed = Client.for_owner(workspace).list_invites(offset=offset)
     rows = (
         (one.id, one.prefix, one.agent, f"{one.uses} of {one.max_uses}") for one in listed.invites
     )
-    output.show(
-        listed, output.Table(("Id", "Starts", "Agent", "Used"), rows, "No invites."), as_json
-    )
+    more = output.more_from(offset + len(listed.invites), listed.has_more)
+    table = output.Table(("Id", "Starts", "Agent", "Used"), rows, "No invites.", more)
+    output.show(listed, table, as_json)
 
 
 @app.command()

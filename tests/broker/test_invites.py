@@ -105,6 +105,24 @@ def test_without_the_setting_invites_do_not_exist(broker, shop, nobody, alice):
             attempt()
 
 
+@with_invites
+@pytest.mark.parametrize(
+    ("route", "listed", "terms"),
+    [
+        ("join-codes", "join_codes", {}),
+        ("watcher-keys", "watcher_keys", {}),
+        ("invites", "invites", {"agent": "quotes", "offers": "draft"}),
+        ("customer-links", "links", {"agent": "quotes", "offers": "draft"}),
+    ],
+)
+def test_what_an_owner_hands_out_is_listed_in_pages(shop, route, listed, terms):
+    path = f"/api/v1/{route}"
+    made = [shop.owner.post(path, **terms)[listed[:-1]]["id"] for _ in range(4)]
+    pages = [shop.owner.get(f"{path}?limit=2&offset={offset}") for offset in (0, 2, 4)]
+    assert [page["has_more"] for page in pages] == [True, False, False]
+    assert sorted(one["id"] for page in pages for one in page[listed]) == sorted(made)
+
+
 def test_an_owner_makes_changes_and_revokes_customer_links(broker, shop):
     path = "/api/v1/customer-links"
     link = shop.owner.post(path, agent="quotes", offers="quote")["link"]

@@ -310,7 +310,7 @@ def test_revoking_ends_a_watcher_key_and_an_agents_wake(broker, owner, watcher, 
     owner.post("/api/v1/agents/bob/revoke")
     assert watcher.poll() == []
     owner.post(f"/api/v1/watcher-keys/{watcher.user.id}/revoke")
-    assert owner.get("/api/v1/watcher-keys") == {"watcher_keys": []}
+    assert owner.get("/api/v1/watcher-keys")["watcher_keys"] == []
     with broker.refuses(401, "unauthorized"):
         watcher.poll()
 

@@ -119,3 +119,15 @@ def test_an_agent_is_shared_and_its_guests_invited_approved_and_revoked(broker, 
     tab.goto("/dashboard/sharing")
     press(tab, "Revoke")
     assert alice.http.get(link).status_code == 404
+
+
+def test_a_long_list_of_keys_is_paged(owner, tab):
+    for _ in range(21):
+        owner.post("/api/v1/watcher-keys")
+    tab.get_by_role("link", name="Workspace").click()
+    rows = tab.locator("#watcher-keys li")
+    expect(rows).to_have_count(20)
+    tab.get_by_role("link", name="More").click()
+    expect(rows).to_have_count(1)
+    tab.get_by_role("link", name="From the start").click()
+    expect(rows).to_have_count(20)
