@@ -11,15 +11,14 @@ APPROVE = Action(links.approve_share, "The guest is approved.")
 
 
 async def _sharing(viewer: Viewer) -> Context:
-    shared, survey, listed = await asyncio.gather(
+    shared, listed = await asyncio.gather(
         viewer.call(oversight.list_shared),
-        viewer.call(oversight.take_survey),
         viewer.page(links.list_customer_links, "links"),
     )
     invites = await viewer.page(links.list_invites, "invites") if viewer.settings.guests else None
     return {
         "shared": shared.agents,
-        "pending": survey.pending_guests,
+        "pending": shared.pending_guests,
         "links": listed,
         "invites": invites,
     }

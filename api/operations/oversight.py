@@ -43,7 +43,7 @@ async def get_entry(call: Call, args: OfAgent) -> roster.Entry:
 
 @operation(OWNER)
 async def list_shared(call: Call, _: NoArguments) -> roster.Shared:
-    """The shared agents, with their offers."""
+    """The shared agents, with their offers, and the guests that await approval."""
     return await roster.shared(call)
 
 

@@ -7,15 +7,15 @@ from contextlib import asynccontextmanager
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from bellpull.broker import figures
 from bellpull.broker.checkup.facts import Facts
 from bellpull.broker.checkup.findings import Finding, fault, ok, warning
 from bellpull.broker.errors import Refusal, SetupError
 from bellpull.broker.settings import Settings
-from bellpull.broker.store import Script, Session, Store
+from bellpull.broker.store import Session, Store
 from bellpull.broker.store.address import connection_pool
 from bellpull.broker.store.store import FORMAT_VERSION, OLDEST_REDIS, RESTORING
 
-_COUNT_WORKERS = Script(__file__, "count_workers", int)
 _NEARLY_FULL = 0.8
 
 
@@ -145,7 +145,7 @@ def _memory(facts: Facts) -> Finding:
 async def _count_workers(settings: Settings) -> int:
     async with Store.open(settings) as store:
         try:
-            return await Session(store).run(_COUNT_WORKERS)
+            return (await figures.of_store(Session(store))).live_workers
         except Refusal as refusal:
             raise SetupError(str(refusal)) from refusal
 

@@ -5,9 +5,7 @@
 local ids = read('ZRANGE', keys.agents(args.workspace_id), args.offset, args.offset + BATCH - 1)
 local sums = { unread = 0, unfinished = 0, leased = 0, oldest_ms = 0 }
 for _, id in ipairs(ids) do
-  sums.unread = sums.unread + read('ZCARD', keys.unread(id))
-  sums.unfinished = sums.unfinished + read('ZCARD', keys.open(id))
-  sums.leased = sums.leased + read('ZCOUNT', keys.leased(id), now + 1, '+inf')
+  for name, count in pairs(inboxes.depth(id)) do sums[name] = sums[name] + count end
   local oldest = records.first(messages, keys.unread(id), 1)[1]
   sums.oldest_ms = math.max(sums.oldest_ms, oldest and now - oldest.created_at or 0)
 end

@@ -2,6 +2,8 @@
 
 from bellpull.broker.identity.agents import Agent
 from bellpull.broker.model import LuaList, Model
+from bellpull.broker.oversight.survey import LIST_LENGTH
+from bellpull.broker.sharing.grants import Share
 from bellpull.broker.store import Script, Session
 
 
@@ -33,6 +35,7 @@ class SharedAgent(Model):
 
 class Shared(Model):
     agents: LuaList[SharedAgent]
+    pending_guests: LuaList[Share]
 
 
 _LIST = Script(__file__, "list_roster", Roster)
@@ -49,4 +52,4 @@ async def entry(session: Session, agent: str) -> Entry:
 
 
 async def shared(session: Session) -> Shared:
-    return await session.run(_LIST_SHARED)
+    return await session.run(_LIST_SHARED, pending_limit=LIST_LENGTH + 1)

@@ -50,7 +50,7 @@ return {
   overdue = map(overdue, tasks.get),
   dead_letters = read('ZCARD', keys.dead(workspace.id)),
   held_wakes = map(first(wakes, keys.held_wakes(workspace.id)), held_wake),
-  pending_guests = map(first(shares, keys.pending_shares(workspace.id)), shares.view),
+  pending_guests = shares.pending(args.limit + 1),
   open_requests = map(first(requests, keys.open_requests(workspace.id)), function(request)
     return requests.status(request) == 'pending' and statuses.of(messages.get(request.id)) or nil
   end),

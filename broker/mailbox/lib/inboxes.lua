@@ -26,3 +26,11 @@ end
 function inboxes.reschedule(agent_id)
   due.set('inbox', agent_id, earliest(inboxes.next_lapse(agent_id), first_time_in(keys.expiring(agent_id))))
 end
+
+function inboxes.depth(agent_id)
+  return {
+    unread = read('ZCARD', keys.unread(agent_id)),
+    unfinished = read('ZCARD', keys.open(agent_id)),
+    leased = read('ZCOUNT', keys.leased(agent_id), now + 1, '+inf'),
+  }
+end

@@ -14,10 +14,7 @@ function roster.live_ids()
 end
 
 function roster.entry(agent)
-  return merged(agents.view(agent), {
-    unread = read('ZCARD', keys.unread(agent.id)),
-    unfinished = read('ZCARD', keys.open(agent.id)),
-    leased = read('ZCOUNT', keys.leased(agent.id), now + 1, '+inf'),
+  return extend(merged(agents.view(agent), inboxes.depth(agent.id)), {
     returned = tallies.get(agent.id).returned,
     has_mail = read('XLEN', keys.inbox(agent.id)) > 0,
   })

@@ -143,3 +143,8 @@ function shares.cut_off(scope_id)
   shares.fail_cut_off()
   return count
 end
+
+-- The workspace's grants that have waited longest for approval.
+function shares.pending(count)
+  return map(records.first(shares, keys.pending_shares(workspace.id), count), shares.view)
+end
